@@ -1,0 +1,1 @@
+"""Multi-label deep forest."""

@@ -1,0 +1,1 @@
+"""Splits, experiments, ablations and statistics. Internal."""
