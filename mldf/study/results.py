@@ -4,6 +4,8 @@ reports/<study>/study.json                                   the Plan
 reports/<study>/datasets/<dataset>.json                      a DatasetFacts
 reports/<study>/results/<dataset>/<method>/<split>.json      a Result of the comparison
 reports/<study>/ablations/<ablation>/<dataset>/<split>.json  a Result of an ablation
+
+A name that is unsafe in a path is spelt differently there, so get paths from `store`.
 """
 
 from dataclasses import dataclass, field
@@ -22,6 +24,8 @@ class Plan:
     methods: list[str]
     ablations: dict[str, list[str]]  # ablation -> its datasets in this study
     config: dict[str, Any]
+    # dataset -> method or ablation -> the fingerprint that its results must carry to count
+    fingerprints: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class DatasetFacts:
     labels_per_row: float
     checksum: str
     credit: str
+    fingerprint: str = ""  # of the data's files and of how they are read
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,8 @@ class Result:
     reference: dict[str, float] = field(default_factory=dict)  # layer_overrun: RF-PCT's scores
     variants: dict[str, dict[str, float]] = field(default_factory=dict)  # feature_reuse: by method
     removal: Removal | None = None
+    fingerprint: str = ""  # of the data, the protocol and the method's settings
+    time_limit: float | None = None  # seconds
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,157 @@
+"""Where a study's records lie, and how they are written and read."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mldf._errors import InputError
+from mldf._files import write_text
+from mldf.study.results import FORMAT_VERSION, Curve, DatasetFacts, Plan, Removal, Result, Study
+
+Location = str | os.PathLike[str]
+Record = TypeVar("Record")
+
+
+def slug(name: str) -> str:
+    """A name as it appears in paths: itself if plain, else its plain characters and a hash."""
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        return name
+    plain = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "name"
+    return f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:10]}"
+
+
+def plan_path(folder: Location) -> Path:
+    return Path(folder, "study.json")
+
+
+def facts_path(folder: Location, dataset: str) -> Path:
+    return Path(folder, "datasets", f"{slug(dataset)}.json")
+
+
+def arrays_path(folder: Location, dataset: str) -> Path:
+    return facts_path(folder, dataset).with_suffix(".npz")
+
+
+def result_path(folder: Location, dataset: str, method: str, split: int) -> Path:
+    return Path(folder, "results", slug(dataset), slug(method), f"{split}.json")
+
+
+def ablation_path(folder: Location, ablation: str, dataset: str, split: int) -> Path:
+    return Path(folder, "ablations", ablation, slug(dataset), f"{split}.json")
+
+
+def write_plan(path: Location, plan: Plan) -> None:
+    _write(path, plan)
+
+
+def write_facts(path: Location, facts: DatasetFacts) -> None:
+    _write(path, facts)
+
+
+def write_result(path: Location, result: Result) -> None:
+    _write(path, result)
+
+
+def read_plan(path: Location) -> Plan:
+    return _read(path, Plan)
+
+
+def read_facts(path: Location) -> DatasetFacts:
+    return _read(path, DatasetFacts)
+
+
+def read_result(path: Location) -> Result:
+    return _read(path, _result)
+
+
+def load_study(folder: Location) -> Study:
+    """Read what has finished, in the plan's order. Safe to call while jobs are writing.
+
+    A result made with other data or settings than the plan's counts as unfinished.
+    """
+    try:
+        plan = read_plan(plan_path(folder))
+    except FileNotFoundError:
+        raise InputError(f"{folder} is not a study's folder: it has no study.json") from None
+
+    def current(paths: Iterable[Path]) -> list[Result]:
+        return [
+            result
+            for result in _read_existing(paths, read_result)
+            if result.fingerprint
+            == plan.fingerprints.get(result.dataset, {}).get(result.method, result.fingerprint)
+        ]
+
+    facts = _read_existing((facts_path(folder, dataset) for dataset in plan.splits), read_facts)
+    comparison = current(
+        result_path(folder, dataset, method, split)
+        for dataset, splits in plan.splits.items()
+        for method in plan.methods
+        for split in range(splits)
+    )
+    ablations = {
+        ablation: current(
+            ablation_path(folder, ablation, dataset, split)
+            for dataset in datasets
+            for split in range(plan.splits[dataset])
+        )
+        for ablation, datasets in plan.ablations.items()
+    }
+    return Study(plan, {each.name: each for each in facts}, comparison, ablations)
+
+
+class LaterVersionError(InputError):
+    """The file is sound, but this version cannot read it, and must not overwrite it."""
+
+
+def _write(path: Location, record: Plan | DatasetFacts | Result) -> None:
+    fields = {"format_version": FORMAT_VERSION, **asdict(record)}
+    write_text(path, json.dumps(fields, indent=1, ensure_ascii=False, default=_plain) + "\n")
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's."""
+    return value.tolist()
+
+
+def _read(path: Location, build: Callable[..., Record]) -> Record:
+    content = Path(path).read_bytes()
+    try:
+        fields = json.loads(content)
+        version = fields.pop("format_version")
+        if version <= FORMAT_VERSION:
+            return build(**fields)
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(
+            f"{path} is damaged ({type(error).__name__}: {error}); run the study again to remake it"
+        ) from None
+    raise LaterVersionError(
+        f"{path} has format version {version}, and this mldf reads up to {FORMAT_VERSION}: "
+        "upgrade mldf"
+    )
+
+
+def _read_existing(paths: Iterable[Path], read: Callable[[Path], Record]) -> list[Record]:
+    records = []
+    for path in paths:
+        try:
+            records.append(read(path))
+        except FileNotFoundError:
+            continue
+    return records
+
+
+def _result(curves: dict[str, Any], removal: dict[str, Any] | None, **fields: Any) -> Result:
+    if fields["status"] not in ("ok", "failed", "timeout"):
+        raise ValueError(f"unknown status {fields['status']!r}")
+    fields["scores"] = {measure: float(value) for measure, value in fields["scores"].items()}
+    return Result(
+        curves={measure: Curve(**curve) for measure, curve in curves.items()},
+        removal=None if removal is None else Removal(**removal),
+        **fields,
+    )
