@@ -1,0 +1,84 @@
+"""What a single cell means: missing, a number, a yes or no, or text."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from mldf._errors import InputError
+
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N"}
+)
+YES_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII | re.I)
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def as_text(value: object) -> str:
+    """A value's spelling, the same whether a whole number was stored as 7, 7.0 or "7"."""
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value))
+    if isinstance(value, Integral):
+        return str(int(value))
+    if isinstance(value, Real | Decimal):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return str(value)
+
+
+def as_number(text: str) -> float | None:
+    text = text.replace("−", "-")
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's index into the column's distinct texts (-1 where missing), and those texts.
+
+    A categorical column lists all its declared values, in order; any other is sorted.
+    """
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if declared:
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        try:
+            codes, values = pd.factorize(column)
+        except (TypeError, NotImplementedError):
+            raise InputError(
+                f"column {show(column.name)} holds lists or records, not single values; drop it"
+            ) from None
+    texts = [tidy(as_text(value)) for value in values.tolist()]
+    kept = [text for text in dict.fromkeys(texts) if text and (declared or text not in MISSING)]
+    if not declared:
+        kept.sort()
+    position = {text: index for index, text in enumerate(kept)}
+    return np.array([position.get(text, -1) for text in texts] + [-1])[codes], kept
+
+
+def numbers_of(texts: list[str]) -> list[float | None]:
+    """Each text as a number, with yes and no as 1 and 0 if the column holds nothing else."""
+    if all(text.lower() in YES_NO or text in ("0", "1") for text in texts):
+        return [YES_NO.get(text.lower(), float(text == "1")) for text in texts]
+    return [math.nan if text in MISSING else as_number(text) for text in texts]
+
+
+def show(value: object) -> str:
+    """A name or value, quoted and short enough for a one-line message."""
+    text = as_text(value)
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def show_some(values: Iterable[object], most: int = 5) -> str:
+    listed = list(values)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(map(show, listed[:most])) + rest
