@@ -1,0 +1,78 @@
+"""What the four baselines share: seeding, scaling, threads and constant labels."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from mldf._base import MultiLabelClassifier
+from mldf._inputs import Matrix
+from mldf.baselines._features import Scaler
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+COUNT = Interval(Integral, 1, None, closed="left")
+_ROWS_AT_ONCE = 4096
+
+_thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
+
+
+class Baseline(MultiLabelClassifier):
+    """A subclass writes `_learn` and `_score_rows`, and passes X through `self._scaler`."""
+
+    _parameter_constraints = {  # noqa: RUF012
+        "n_jobs": [COUNT, Interval(Integral, None, -1, closed="right"), None],
+        "random_state": ["random_state"],
+    }
+    n_jobs: int | None
+    random_state: Any
+
+    def _learn(
+        self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
+    ) -> None:
+        raise NotImplementedError
+
+    def _score_rows(self, X: Matrix) -> np.ndarray:
+        raise NotImplementedError
+
+    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        weight = np.ones(len(Y)) if sample_weight is None else sample_weight
+        if not weight.all():
+            X, Y, weight = X[weight > 0], Y[weight > 0], weight[weight > 0]
+        self._scaler = Scaler.learn(X)
+        self._always, self._never = Y.all(axis=0), ~Y.any(axis=0)
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        # BLAS rounds differently on more threads, so we split the work ourselves.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            self._learn(X, Y, weight / weight.mean(), random)
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        starts = range(0, X.shape[0], _ROWS_AT_ONCE)
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            parts = self._map(
+                lambda start: self._score_rows(X[start : start + _ROWS_AT_ONCE]), starts, "scores"
+            )
+        scores = np.vstack(parts)
+        scores[:, self._always], scores[:, self._never] = 1, 0
+        return scores
+
+    def _map(
+        self, work: Callable[[Task], Outcome], tasks: Sequence[Task], what: str
+    ) -> list[Outcome]:
+        """Run the tasks on `n_jobs` threads, and return their outcomes in order."""
+        n_jobs = self.n_jobs if len(tasks) > 1 else 1
+        parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
+        outcomes = parallel(delayed(work)(task) for task in tasks)
+        return list(self._progress(outcomes, what, len(tasks)))
+
+    def _progress(self, steps: Any, what: str, total: int | None = None) -> tqdm:
+        name = f"{type(self).__name__} {what}"
+        return tqdm(steps, name, total, leave=False, delay=2, disable=None)

@@ -1,0 +1,83 @@
+"""Multi-label learning with feature-induced label enrichment (Zhang, Zhong and Zhang, 2018)."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.utils._param_validation import Interval
+
+from mldf._inputs import Matrix
+from mldf.baselines._baseline import COUNT, Baseline
+from mldf.baselines._enrichment import enrich, reconstruct, similar_rows
+from mldf.baselines._kernel_regression import fit_kernel_model
+
+
+class MLFE(Baseline):
+    """Kernel regression on labels that were enriched with the structure of the features.
+
+    Each training row is rebuilt sparsely from the others. The ±1 labels are stretched to follow
+    those weights, and a multi-output support vector regression is fitted to them.
+
+    Parameters
+    ----------
+    beta1 : float
+        Weight of the distance from the enriched labels.
+    beta2 : float
+        Weight of outputs that have the wrong sign.
+    max_exact_rows : int
+        With more training rows, a row is rebuilt from a group of at most this many similar ones,
+        and the kernel is approximated on this many (Nyström).
+    n_jobs : int, optional
+        Threads, for the groups and for predicting. The model does not depend on it.
+    random_state : int or RandomState, optional
+        Draws Nyström's rows. The exact method has no randomness.
+
+    Attributes
+    ----------
+    approximation_ : str
+        What was approximated, or "" if nothing was.
+    """
+
+    _parameter_constraints = Baseline._parameter_constraints | {
+        "beta1": [Interval(Real, 0, None, closed="neither")],
+        "beta2": [Interval(Real, 0, None, closed="left")],
+        "max_exact_rows": [COUNT],
+    }
+
+    def __init__(
+        self,
+        *,
+        beta1: float = 2.0,
+        beta2: float = 10.0,
+        max_exact_rows: int = 2500,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.beta1 = beta1
+        self.beta2 = beta2
+        self.max_exact_rows = max_exact_rows
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _learn(
+        self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
+    ) -> None:
+        X = landmarks = self._scaler.transform(X)
+        groups = similar_rows(X, self.max_exact_rows)
+        self.approximation_ = ""
+        if len(groups) > 1:
+            landmarks = X[random.choice(len(Y), self.max_exact_rows, replace=False)]
+            self.approximation_ = (
+                f"enriched in {len(groups)} groups, Nyström kernel on {self.max_exact_rows:,} rows"
+            )
+        signs = 2 * Y.astype(np.float32) - 1
+        parts = self._map(lambda rows: enrich(reconstruct(X[rows]), signs[rows]), groups, "groups")
+        enriched = np.empty_like(signs)
+        enriched[np.concatenate(groups)] = np.vstack(parts)
+        self._model = fit_kernel_model(
+            X, landmarks, enriched, weight, float(self.beta1), float(self.beta2)
+        )
+
+    def _score_rows(self, X: Matrix) -> np.ndarray:
+        return expit(self._model.outputs(self._scaler.transform(X)))
