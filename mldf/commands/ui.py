@@ -1,0 +1,51 @@
+"""`mldf ui`."""
+
+import os
+import socket
+import sys
+
+import click
+
+from mldf._errors import InputError
+
+_HOST = "127.0.0.1"
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=5000,
+    show_default=True,
+    help=f"The port on {_HOST}.",
+)
+def ui(port: int) -> None:
+    """Serve the MLflow UI on loopback, until Ctrl-C.
+
+    It shows the store in MLFLOW_TRACKING_URI, or else mlflow.db.
+    """
+    from mldf._tracking_store import Location
+
+    location = Location.from_environment()
+    if location.is_server:
+        click.echo(f"MLFLOW_TRACKING_URI names a server, which has its own UI: {location}")
+        return
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"Cannot use port {port} ({reason}); choose another with --port") from None
+
+    from mldf.tracking import prepare
+
+    prepare(location)
+    command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
+    command += ["--workers", "1", "--uvicorn-opts", "--no-access-log"]
+    if location.artifact_root:
+        command += ["--no-serve-artifacts", "--default-artifact-root", location.artifact_root]
+    settings = {
+        "MLFLOW_BACKEND_STORE_URI": location.uri,  # not an argument, since it may hold a password
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    click.echo(f"Starting the MLflow UI for {location} at http://{_HOST}:{port}")
+    os.execve(sys.executable, command, os.environ | settings)

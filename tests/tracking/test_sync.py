@@ -1,0 +1,261 @@
+"""What a sync logs, and how it follows a study that changes."""
+
+import json
+import math
+import shutil
+import statistics
+from pathlib import Path
+
+import pytest
+
+from mldf import tracking
+from mldf.study import store
+from mldf.study.results import Curve, Removal
+from mldf.tracking import sync
+from tests.tracking.studies import (
+    MEASURES,
+    active_runs,
+    assert_mirrors,
+    client,
+    ids,
+    make_result,
+    put,
+    put_plan,
+    put_report,
+    put_study,
+    runs_by_name,
+)
+
+
+def history(run, metric):
+    return sorted((m.step, m.value) for m in client().get_metric_history(run.info.run_id, metric))
+
+
+def test_a_split_and_its_parent(folder):
+    sync(folder)
+    assert_mirrors(folder)
+    results = [make_result("yeast", "mldf", split) for split in range(2)]
+    runs = runs_by_name()
+    child, parent = runs["yeast / mldf / split 1"], runs["yeast / mldf"]
+
+    shared = {"dataset": "yeast", "method": "mldf", "method.max_layers": "20"}
+    assert child.data.params.items() >= {**shared, "split": "1", "seed": "1"}.items()
+    assert parent.data.params.items() >= shared.items()
+    assert "split" not in parent.data.params
+    origin = {"data_checksum": "5eed" * 16, "commit": "abc1234", "cpu": "Test CPU"}
+    assert child.data.tags.items() >= origin.items() <= parent.data.tags.items()
+    assert child.info.start_time == int(results[1].started * 1000)
+    assert child.info.end_time - child.info.start_time == 3000
+    assert child.data.metrics["seconds/coverage"] == 1.5
+    assert child.data.metrics["peak_memory_mb"] == parent.data.metrics["peak_memory_mb"] == 101
+    assert parent.data.metrics["wall_seconds"] == 2.5
+    for measure in MEASURES:
+        curve = results[1].curves[measure]
+        assert history(child, f"layers/{measure}_train") == list(enumerate(curve.train, 1))
+        assert history(child, f"layers/{measure}_test") == list(enumerate(curve.test, 1))
+        deviation = statistics.stdev(result.scores[measure] for result in results)
+        assert parent.data.metrics[f"{measure}_std"] == pytest.approx(deviation)
+
+
+@pytest.mark.parametrize("new_process", [False, True])
+def test_a_second_sync_writes_nothing(folder, new_process):
+    put_report(folder)
+    sync(folder)
+    before = Path("mlflow.db").read_bytes()
+    if new_process:
+        tracking._remembered.clear()
+    done = sync(folder)
+    assert (done.runs, done.written, done.removed) == (7, 0, 0)
+    assert Path("mlflow.db").read_bytes() == before
+
+
+def test_a_follower_reads_no_run_twice_and_a_new_process_reads_every_page(folder, monkeypatch):
+    monkeypatch.setattr(tracking, "_PAGE", 4)
+    sync(folder)
+    search, pages = tracking.MlflowClient.search_runs, []
+
+    def counted(*args, **kwargs):
+        pages.append(search(*args, **kwargs))
+        return pages[-1]
+
+    monkeypatch.setattr(tracking.MlflowClient, "search_runs", counted)
+    sync(folder)
+    assert [len(page) for page in pages] == [0, 0]
+    tracking._remembered.clear()
+    assert sync(folder).written == 0
+    assert [len(page) for page in pages[2:]] == [4, 2]
+
+
+def test_runs_appear_as_jobs_finish(project):
+    folder = project / "demo"
+    put_plan(folder, methods=["mldf"])
+    assert sync(folder).runs == 0
+    put(folder, make_result("yeast", "mldf", 1))
+    sync(folder)
+    first = ids()
+    assert runs_by_name()["yeast / mldf"].info.status == "RUNNING"
+    put(folder, make_result("yeast", "mldf", 0))
+    assert sync(folder).written == 2
+    assert_mirrors(folder)
+    assert ids().items() > first.items()
+
+
+def test_repeats_and_methods_come_and_go(folder):
+    sync(folder)
+    before = ids()
+    sync(put_study(folder, repeats=3))
+    assert_mirrors(folder)
+    assert ids().items() > before.items()
+    put_plan(folder, methods=["knn"], repeats=1)
+    sync(folder)
+    assert_mirrors(folder)
+    assert ids()["yeast / knn / split 0"] == before["yeast / knn / split 0"]
+    assert "coverage_std" not in runs_by_name()["yeast / knn"].data.metrics
+
+
+def test_changed_settings_replace_that_methods_runs_only(folder):
+    sync(folder)
+    before = ids()
+    for split in range(2):
+        scores = dict.fromkeys(MEASURES, 0.25)
+        put(folder, make_result("yeast", "knn", split, params={"k": 3}, scores=scores))
+        sync(folder)
+        assert_mirrors(folder)
+    assert {name for name, _ in ids().items() - before.items()} == {n for n in before if "knn" in n}
+    assert runs_by_name()["yeast / knn"].data.params["method.k"] == "3"
+
+
+def test_failures_show_until_they_are_mended(folder):
+    lost = {"scores": {}, "seconds": {}, "curves": {}}
+    put(folder, make_result("yeast", "knn", 0, status="failed", reason="MemoryError", **lost))
+    for split in range(2):
+        put(folder, make_result("yeast", "mldf", split, status="timeout", reason="60 s", **lost))
+    sync(folder)
+    runs = runs_by_name()
+    shown = {n: (r.info.status, r.data.tags.get("reason")) for n, r in runs.items()}
+    assert shown["yeast / knn"] == shown["yeast / knn / split 0"] == ("FAILED", "MemoryError")
+    assert shown["yeast / mldf"] == shown["yeast / mldf / split 1"] == ("KILLED", "60 s")
+    assert shown["yeast / knn / split 1"] == ("FINISHED", None)
+    assert runs["yeast / mldf"].data.metrics == {"splits_ok": 0, "splits_failed": 2}
+    assert runs["yeast / knn"].data.metrics["wall_seconds"] == 3
+
+    sync(put_study(folder))
+    assert_mirrors(folder)
+    assert not any("reason" in run.data.tags for run in active_runs("demo"))
+
+
+@pytest.mark.parametrize("name", ["yeast / knn", "yeast / knn / split 1", "report"])
+def test_a_run_deleted_by_the_user_is_logged_again_and_stays_single(folder, name):
+    put_report(folder)
+    sync(folder)
+    deleted = ids()[name]
+    client().delete_run(deleted)
+    assert sync(folder).written == 1
+    assert_mirrors(folder)
+    client().restore_run(deleted)
+    assert sync(folder).removed == 1
+    assert_mirrors(folder)
+
+
+def test_a_deleted_experiment_comes_back_without_its_old_runs(folder):
+    sync(folder)
+    put(folder, make_result("yeast", "knn", 0, wall_seconds=9.0))
+    sync(folder)
+    client().delete_experiment(client().get_experiment_by_name("demo").experiment_id)
+    sync(folder)
+    assert_mirrors(folder)
+    assert runs_by_name()["yeast / knn / split 0"].data.metrics["wall_seconds"] == 9
+
+
+def test_the_users_own_runs_and_notes_are_left_alone(folder):
+    sync(folder)
+    parent = runs_by_name()["yeast / knn"].info
+    client().set_tag(parent.run_id, "mlflow.note.content", "try k=5")
+    client().create_run(parent.experiment_id, run_name="mine")
+    sync(put_study(folder, repeats=3))
+    assert "mine" in ids()
+    assert runs_by_name()["yeast / knn"].data.tags["mlflow.note.content"] == "try k=5"
+
+
+def test_another_folders_study_of_the_same_name_is_left_alone(folder, tmp_path):
+    other = put_study(tmp_path / "other" / "demo", datasets=["scene"])
+    sync(folder)
+    sync(other)
+    assert sync(folder).written == 0
+    assert len(ids()) == 12
+
+
+def test_odd_names_and_values_past_mlflows_limits(project):
+    odd = "it's \"5%\" `x` <b>=@(é)\\' OR '1'='1"
+    folder = project / "odd"
+    put_study(folder, study=odd, datasets=[odd], methods=[odd], repeats=1)
+    params = {f"p@{i}": "\x01é" * 4000 for i in range(150)} | {"../a": "\0", "x" * 300: None}
+    long_curve = Curve(1, [0.5] * 1100, [math.nan, math.inf])
+    put(folder, make_result(odd, odd, 0, params=params, curves={odd: long_curve}))
+    sync(folder)
+    assert_mirrors(folder)
+    child = runs_by_name(odd)[f"{odd} / {odd} / split 0"]
+    assert child.data.params["dataset"] == odd
+    assert sum(name.startswith("method") for name in child.data.params) == 1 + len(params)
+    curves = [name for name in child.data.metrics if "_train" in name or "_test" in name]
+    assert sorted(len(history(child, name)) for name in curves) == [2, 1100]
+    assert sync(folder).written == 0
+
+
+def test_an_undefined_score_stays_undefined(folder):
+    put(folder, make_result("yeast", "knn", 0, scores=dict.fromkeys(MEASURES, math.nan)))
+    sync(folder)
+    assert math.isnan(runs_by_name()["yeast / knn / split 0"].data.metrics["macro_auc"])
+    assert sync(folder).written == 0
+
+
+def test_the_report_is_kept_current(folder, tmp_path):
+    put_report(folder)
+    (folder / "figures" / ".partial-1-radar.png").write_text("half")
+    sync(folder)
+    put_report(folder, page="new")
+    (folder / "tables" / "coverage.tex").unlink()
+    sync(folder)
+    shutil.rmtree("mlruns")
+    assert sync(folder).written == 1
+    copy = Path(client().download_artifacts(ids()["report"], "", str(tmp_path)))
+    assert (copy / "index.html").read_text() == "new"
+    assert (copy / "results.csv").exists()
+    assert [file.name for file in (copy / "figures").iterdir()] == ["radar.png"]
+    assert not (copy / "tables").exists()
+
+
+def test_the_three_ablations(project):
+    folder = project / "demo"
+    names = ("feature_reuse", "layer_overrun", "label_removal")
+    put_plan(folder, methods=[], ablations={name: ["yeast"] for name in names})
+    labels = ["=Swainson's (thrush)", "sea@dusk"]
+    for split in range(2):
+        change, none = [[[math.nan, -0.1 - 0.2 * split], [0.05, math.nan]]], [[[0, 0], [0, 0]]]
+        fields = (
+            {"variants": {"mldf": {"coverage": 0.2 + split}, "mldf-no-reuse": {"coverage": 0.3}}},
+            {"curves": {"coverage": Curve(1, [3, 2], [5, 4])}, "reference": {"coverage": 0.6}},
+            {"removal": Removal(labels, change, none, none, none)},
+        )
+        for name, own in zip(names, fields, strict=True):
+            path = store.ablation_path(folder, name, "yeast", split)
+            store.write_result(path, make_result("yeast", name, split, **own))
+        sync(folder)
+
+    runs = runs_by_name()
+    assert len(runs) == 9
+    assert {run.data.tags["kind"] for run in runs.values()} == {"ablation"}
+    reuse = runs["yeast / feature_reuse"].data.metrics
+    assert reuse["mldf/coverage"] == pytest.approx(0.7)
+    assert reuse["mldf-no-reuse/coverage_std"] == 0
+    overrun = runs["yeast / layer_overrun / split 1"]
+    assert history(overrun, "layers/coverage_test") == [(1, 5), (2, 4)]
+    assert overrun.data.metrics["rf-pct/coverage"] == 0.6
+    assert overrun.data.metrics["layers_kept/coverage"] == 1
+    removal = runs["yeast / label_removal"]
+    assert removal.data.metrics["removal/accuracy_max_abs"] == pytest.approx(0.2)
+    table = client().download_artifacts(removal.info.run_id, "label_removal.json", str(project))
+    assert json.loads(Path(table).read_text())["data"] == [
+        [labels[0], labels[1], -0.2, 0, 0, 0],
+        [labels[1], labels[0], 0.05, 0, 0, 0],
+    ]
