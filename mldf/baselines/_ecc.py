@@ -10,7 +10,8 @@ from scipy.special import expit
 from mldf._inputs import Matrix
 from mldf.baselines._baseline import COUNT, Baseline
 from mldf.baselines._learner import LEARNER, Learner
-from mldf.baselines._logistic import choose_penalty, fit_logistic
+from mldf.baselines._logistic import PENALTIES, USUAL_PENALTY, fit_logistic
+from mldf.baselines._tuning import Tuner
 
 
 class ECC(Baseline):
@@ -93,7 +94,7 @@ def _chain_penalty(
     def held_out_scores(penalty: float, train: np.ndarray, held: np.ndarray) -> np.ndarray:
         return LogisticChain.fit(X[train], Y[train], weight[train], penalty).scores(X[held])
 
-    return choose_penalty(held_out_scores, Y, weight, random)
+    return Tuner(held_out_scores, Y, weight, random).downhill(PENALTIES, USUAL_PENALTY)
 
 
 @dataclass(frozen=True)

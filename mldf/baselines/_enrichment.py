@@ -8,9 +8,9 @@ from mldf._inputs import Matrix
 from mldf.baselines._features import dense
 
 _SPARSITY = 0.01  # λ as a part of the smallest λ that would give no neighbours at all
-_RHO = 1.0
+_RHO = 0.2
 _RELAXATION = 1.8
-_ADMM_ITERATIONS, _ADMM_TOLERANCE = 100, 0.01
+_ADMM_ITERATIONS, _ADMM_TOLERANCE = 100, 0.005
 _FISTA_ITERATIONS, _FISTA_TOLERANCE = 300, 1e-4
 
 
@@ -38,7 +38,7 @@ def reconstruct(X: Matrix) -> np.ndarray:
     """
     n_rows, n_features = X.shape
     gram = dense(X @ X.T)
-    # Scaling X does not change W. With rows of length about 1, ρ = 1 suits any data.
+    # Scaling X does not change W. With rows of length about 1, one ρ suits any data.
     size = np.trace(gram) / n_rows or 1.0
     gram /= size
     # hat = G (G + ρI)⁻¹, kept as two thin factors where that makes the product cheaper.

@@ -1,7 +1,4 @@
-"""Many L2-penalised logistic regressions on the same rows, and the choice of their penalty."""
-
-from collections.abc import Callable
-from functools import cache
+"""Many L2-penalised logistic regressions on the same rows."""
 
 import numpy as np
 
@@ -10,10 +7,8 @@ from mldf.baselines._lbfgs import minimise
 
 _MAX_LOGIT = 30  # exp(-30) is nothing beside 1, and smaller values turn into slow denormals
 
-_PENALTIES = [10 ** (power / 2) for power in range(-4, 9)]
-_FIRST_PENALTY = _PENALTIES.index(10)
-_N_FOLDS = 3
-_ENOUGH_HELD_OUT_ROWS = 600
+PENALTIES = [10 ** (power / 2) for power in range(-4, 9)]
+USUAL_PENALTY = 10.0
 
 
 def fit_logistic(
@@ -87,35 +82,3 @@ def _multinomial_loss(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarr
     odds /= norm[:, None]
     odds -= targets
     return np.log(norm) - observed, odds
-
-
-def choose_penalty(
-    held_out_scores: Callable[[float, np.ndarray, np.ndarray], np.ndarray],
-    Y: np.ndarray,
-    weight: np.ndarray,
-    random: np.random.Generator,
-) -> float:
-    """Walk a grid of penalties downhill in cross-validated Brier score.
-
-    `held_out_scores(penalty, train, held)` fits on the rows `train` and scores the rows `held`.
-    Large data needs only the first of the folds.
-    """
-    if len(Y) < _N_FOLDS:
-        return _PENALTIES[_FIRST_PENALTY]
-    folds = np.array_split(random.permutation(len(Y)), _N_FOLDS)
-    folds = folds[: -(-_ENOUGH_HELD_OUT_ROWS // len(folds[0]))]
-
-    @cache
-    def error(position: int) -> float:
-        total = 0.0
-        for held in folds:
-            train = np.setdiff1d(np.arange(len(Y)), held)
-            scores = held_out_scores(_PENALTIES[position], train, held)
-            total += weight[held] @ ((scores - Y[held]) ** 2).sum(axis=1)
-        return total
-
-    best = _FIRST_PENALTY
-    for step in (1, -1):
-        while 0 <= best + step < len(_PENALTIES) and error(best + step) < error(best):
-            best += step
-    return _PENALTIES[best]

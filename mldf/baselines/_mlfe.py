@@ -10,7 +10,10 @@ from sklearn.utils._param_validation import Interval
 from mldf._inputs import Matrix
 from mldf.baselines._baseline import COUNT, Baseline
 from mldf.baselines._enrichment import enrich, reconstruct, similar_rows
-from mldf.baselines._kernel_regression import fit_kernel_model
+from mldf.baselines._kernel_regression import KernelMap, Regression
+from mldf.baselines._tuning import Tuner
+
+Betas = tuple[float, float]
 
 
 class MLFE(Baseline):
@@ -25,23 +28,29 @@ class MLFE(Baseline):
         Weight of the distance from the enriched labels.
     beta2 : float
         Weight of outputs that have the wrong sign.
+    tune : bool
+        Start from the two weights, and move them while that improves the score on held-out
+        training rows.
     max_exact_rows : int
         With more training rows, a row is rebuilt from a group of at most this many similar ones,
         and the kernel is approximated on this many (Nyström).
     n_jobs : int, optional
         Threads, for the groups and for predicting. The model does not depend on it.
     random_state : int or RandomState, optional
-        Draws Nyström's rows. The exact method has no randomness.
+        Draws the folds for tuning, and Nyström's rows.
 
     Attributes
     ----------
     approximation_ : str
         What was approximated, or "" if nothing was.
+    beta1_, beta2_ : float
+        The weights that were used.
     """
 
     _parameter_constraints = Baseline._parameter_constraints | {
         "beta1": [Interval(Real, 0, None, closed="neither")],
         "beta2": [Interval(Real, 0, None, closed="left")],
+        "tune": ["boolean"],
         "max_exact_rows": [COUNT],
     }
 
@@ -50,12 +59,14 @@ class MLFE(Baseline):
         *,
         beta1: float = 2.0,
         beta2: float = 10.0,
+        tune: bool = True,
         max_exact_rows: int = 2500,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.beta1 = beta1
         self.beta2 = beta2
+        self.tune = tune
         self.max_exact_rows = max_exact_rows
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -75,9 +86,41 @@ class MLFE(Baseline):
         parts = self._map(lambda rows: enrich(reconstruct(X[rows]), signs[rows]), groups, "groups")
         enriched = np.empty_like(signs)
         enriched[np.concatenate(groups)] = np.vstack(parts)
-        self._model = fit_kernel_model(
-            X, landmarks, enriched, weight, float(self.beta1), float(self.beta2)
-        )
+        kernel = KernelMap.of(landmarks)
+        features = kernel.features(X)
+        betas = float(self.beta1), float(self.beta2)
+        if self.tune:
+            betas = self._tuned(betas, features, signs, weight, random)
+        self.beta1_, self.beta2_ = betas
+        self._model = kernel.model(*Regression(features, enriched, weight).solve(*betas))
+
+    def _tuned(
+        self,
+        start: Betas,
+        features: np.ndarray,
+        signs: np.ndarray,
+        weight: np.ndarray,
+        random: np.random.Generator,
+    ) -> Betas:
+        """Try a tenth of β₂, and then scale both weights by powers of four.
+
+        This fits the plain ±1 labels: the enriched ones have seen the held-out labels.
+        """
+        problems: dict[int, Regression] = {}  # a fold goes by its first row
+        progress = self._progress(None, "tuning")
+
+        def held_out_scores(betas: Betas, train: np.ndarray, held: np.ndarray) -> np.ndarray:
+            if held[0] not in problems:
+                problems[held[0]] = Regression(features[train], signs[train], weight[train])
+            slopes, intercept = problems[held[0]].solve(*betas)
+            progress.update()
+            return np.clip((features[held] @ slopes + intercept + 1) / 2, 0, 1)
+
+        with progress:
+            tuner = Tuner(held_out_scores, signs > 0, weight, random)
+            beta1, beta2 = tuner.downhill([start, (start[0], start[1] / 10)], start)
+            grid = [(beta1 * 4.0**power, beta2 * 4.0**power) for power in range(2, -4, -1)]
+            return tuner.downhill(grid, (beta1, beta2))
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         return expit(self._model.outputs(self._scaler.transform(X)))

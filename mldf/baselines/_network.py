@@ -11,10 +11,10 @@ from mldf.baselines._features import dense, sigmoid
 # A network is its layers' weights and biases in turn: [W₁, b₁, W₂, b₂, ...], all float32.
 Network = list[np.ndarray]
 
-_PRETRAINING_RATE = 0.002
+_PRETRAINING_RATE = 0.01
 _TRAINING_RATE = 0.003
 _WEIGHT_DECAY = 1e-4
-_INPUT_DROPOUT = 0.2
+_INPUT_DROPOUT = 0.4
 
 
 class Adam:

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from mldf._inputs import Matrix
 from mldf.baselines._baseline import COUNT, Baseline
 from mldf.baselines._learner import LEARNER, Learner
-from mldf.baselines._logistic import choose_penalty, fit_logistic
+from mldf.baselines._logistic import PENALTIES, USUAL_PENALTY, fit_logistic
+from mldf.baselines._tuning import Tuner
 
 _CLASSES_PER_BATCH = 128  # enough for fast matrix products, and few enough to stay in the cache
 _TUNING_SUBSETS = 20
@@ -197,4 +198,4 @@ def _powerset_penalty(
         models = [LogisticBatch.fit(X_train, batch, weight[train], penalty) for batch in batches]
         return _marginal_sums(models, X[held], len(labels)) / counts
 
-    return choose_penalty(held_out_scores, Y, weight, random)
+    return Tuner(held_out_scores, Y, weight, random).downhill(PENALTIES, USUAL_PENALTY)
