@@ -1,0 +1,120 @@
+"""The numbers behind the report, as CSV files with one value to a row and nothing rounded away."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import permutations, product
+
+from mldf.measures import MEASURES
+from mldf.study import verdicts
+from mldf.study.results import Curve, Result, Study
+from mldf.study.scoreboard import Scoreboard
+from mldf.study.statistics import RemovalEffects, removal_effects
+
+Rows = Iterator[Sequence[object]]
+SUPPORT = {1: "favours", 0: "undecided", -1: "opposes"}
+
+
+def data_files(study: Study) -> dict[str, list[Sequence[object]]]:
+    """Each file's rows, the header first, by file name."""
+    return {
+        "results.csv": list(_results(study)),
+        "summary.csv": list(_summary(study)),
+        "claims.csv": list(_claims(study)),
+        "curves.csv": list(_curves(study)),
+        "ablations.csv": list(_ablation_scores(study)),
+        "label-removal.csv": list(_label_removal(study)),
+    }
+
+
+def finished(results: Sequence[Result]) -> list[Result]:
+    return [result for result in results if result.status == "ok"]
+
+
+def removals_by_dataset(study: Study) -> dict[str, RemovalEffects]:
+    results = finished(study.ablations.get("label_removal", []))
+    removals = {
+        dataset: [r.removal for r in results if r.dataset == dataset and r.removal]
+        for dataset in study.plan.splits
+    }
+    return {dataset: removal_effects(splits) for dataset, splits in removals.items() if splits}
+
+
+def _results(study: Study) -> Rows:
+    yield "dataset", "method", "measure", "split", "value", "seconds", "approximation"
+    for result in finished(study.comparison):
+        for measure, score in result.scores.items():
+            seconds = round(result.seconds[measure], 4) if measure in result.seconds else None
+            value = score if math.isfinite(score) else "NaN"
+            yield (
+                result.dataset,
+                result.method,
+                measure,
+                result.split,
+                value,
+                seconds,
+                result.approximation,
+            )
+
+
+def _summary(study: Study) -> Rows:
+    yield "dataset", "method", "measure", "splits", "mean", "deviation"
+    board = Scoreboard(study.comparison)
+    for key in product(study.plan.splits, study.plan.methods, MEASURES):
+        if scores := board.scores(*key):
+            yield *key, len(scores), board.mean(*key), board.deviation(*key)
+
+
+def _claims(study: Study) -> Rows:
+    fields = (
+        "dataset",
+        "measure",
+        "rival",
+        "splits",
+        "gain",
+        "margin",
+        "p_value",
+        "adjusted_p_value",
+    )
+    yield "claim", "method", *fields, "outcome"
+    for claim in verdicts.judge_claims(study):
+        for judgement in claim.judgements:
+            for cell in judgement.cells:
+                values = (getattr(cell, field) for field in fields)
+                yield claim.key, judgement.subject, *values, SUPPORT[cell.support]
+
+
+def _curves(study: Study) -> Rows:
+    def layers(experiment: str, result: Result, method: str, curves: dict[str, Curve]) -> Rows:
+        for measure, curve in curves.items():
+            key = experiment, result.dataset, method, measure, result.split
+            for layer, (train, test) in enumerate(zip(curve.train, curve.test, strict=True), 1):
+                # Six places keep a full study's many layers small enough to track.
+                yield *key, layer, round(train, 6), round(test, 6), curve.kept
+
+    yield "experiment", "dataset", "method", "measure", "split", "layer", "train", "test", "kept"
+    for result in finished(study.comparison):
+        yield from layers("comparison", result, result.method, result.curves)
+    for result, subject in product(
+        finished(study.ablations.get("layer_overrun", [])), verdicts.SUBJECTS
+    ):
+        yield from layers(
+            "layer_overrun", result, subject, verdicts.overrun_curves(result, subject)
+        )
+
+
+def _ablation_scores(study: Study) -> Rows:
+    yield "ablation", "dataset", "method", "measure", "split", "value"
+    for entry in verdicts.reuse_scores(study).entries():
+        if entry[0] in verdicts.reuse_datasets(study):
+            yield "feature_reuse", *entry
+    for entry in verdicts.overrun_scores(study).entries():
+        yield "layer_overrun", *entry
+
+
+def _label_removal(study: Study) -> Rows:
+    yield "dataset", "score", "deleted", "scored", "change", "noise_floor", "marked"
+    for dataset, removal in removals_by_dataset(study).items():
+        for score, effects in ("accuracy", removal.accuracy), ("brier", removal.brier):
+            for (i, deleted), (j, scored) in permutations(enumerate(removal.labels), 2):
+                values = float(effects.change[i, j]), float(effects.floor[j])
+                yield dataset, score, deleted, scored, *values, int(effects.marked[i, j])

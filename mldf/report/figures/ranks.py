@@ -1,0 +1,97 @@
+"""Critical-difference diagrams, after Demšar (2006)."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mldf.report import wording
+from mldf.report.figures.style import BLUE, GREY, INK, WIDTH, label
+from mldf.study.scoreboard import Ranking
+from mldf.study.statistics import LEVEL, critical_difference, friedman
+
+_ROW_INCHES = 0.135  # the vertical unit
+_TOP = 4.2  # rows above the axis
+_BAR_STEP = 0.45  # rows from bar to bar
+
+
+def draw_critical_differences(rankings: dict[str, Ranking]) -> Figure:
+    bars = {measure: _bars(ranking) for measure, ranking in rankings.items()}
+    first_name = 1.2 + _BAR_STEP * max(map(len, bars.values()))
+    depth = first_name + max(math.ceil(len(r.methods) / 2) for r in rankings.values())
+    n_rows = math.ceil(len(rankings) / 2)
+    figure = Figure(figsize=(WIDTH, n_rows * (_TOP + depth + 0.5) * _ROW_INCHES))
+    grid = figure.add_gridspec(n_rows, 2, left=0, right=1, top=1, bottom=0, wspace=0.04, hspace=0)
+    for place, (measure, ranking) in enumerate(rankings.items()):
+        axes = figure.add_subplot(grid[place])
+        axes.set_ylim(depth + 0.5, -_TOP)
+        _diagram(axes, measure, ranking, bars[measure], first_name)
+    return figure
+
+
+def cliques(ranks: Sequence[float], difference: float) -> list[tuple[float, float]]:
+    """The ends of each largest group of two or more ranks that lie within `difference`."""
+    ordered = sorted(ranks)
+    groups, reached = [], 0
+    for first, rank in enumerate(ordered):
+        last = max(place for place, other in enumerate(ordered) if other - rank < difference)
+        if last > max(first, reached):
+            groups.append((rank, ordered[last]))
+            reached = last
+    return groups
+
+
+def _bars(ranking: Ranking) -> list[tuple[float, float]]:
+    differ = friedman(ranking.errors)[1] < LEVEL
+    difference = critical_difference(len(ranking.methods), len(ranking.datasets))
+    return cliques(list(ranking.ranks.values()), difference if differ else math.inf)
+
+
+def _diagram(
+    axes: Axes, measure: str, ranking: Ranking, bars: list[tuple[float, float]], first_name: float
+) -> None:
+    ranks = sorted(ranking.ranks.items(), key=lambda item: item[1])
+    k = len(ranks)
+    names = {method: label(method, 18) for method, _ in ranks}
+    # Each side keeps room for the longest name and its rank, as a share of the panel's width.
+    side = 0.015 * (max(map(len, names.values())) + 6)
+    room = (k - 1) * side / (1 - 2 * side)
+    axes.set_xlim(1 - room, k + room)
+    axes.set_axis_off()
+
+    difference = critical_difference(k, len(ranking.datasets))
+    heading = f"{wording.title(measure)} ({wording.p_value(friedman(ranking.errors)[1])})"
+    axes.text((1 + k) / 2, -3.1, heading, ha="center", weight="bold", size=8.5)
+    axes.plot([1, 1 + difference], [-1.9, -1.9], "|-", color=INK, linewidth=0.8, markersize=4)
+    axes.annotate(
+        f"CD {difference:.2f}",
+        (1, -1.9),
+        (-4, 0),
+        textcoords="offset points",
+        ha="right",
+        va="center",
+        size=6.5,
+    )
+    axes.hlines(0, 1, k, color=INK, linewidth=0.8)
+    axes.vlines(range(1, k + 1), -0.3, 0, color=INK, linewidth=0.6)
+    for tick in range(1, k + 1, math.ceil(k / 9)):
+        axes.text(tick, -0.5, str(tick), ha="center", size=6.5)
+
+    for place, (method, rank) in enumerate(ranks):
+        left = place < math.ceil(k / 2)
+        row = first_name + (place if left else k - 1 - place)
+        end = 1 if left else k
+        axes.plot([rank, rank, end], [0, row, row], color=GREY, linewidth=0.6)
+        axes.annotate(
+            f"{names[method]}  {rank:.1f}" if left else f"{rank:.1f}  {names[method]}",
+            (end, row),
+            (-3 if left else 3, 0),
+            textcoords="offset points",
+            ha="right" if left else "left",
+            va="center",
+            size=7,
+        )
+    for place, ends in enumerate(bars):
+        row = 0.6 + _BAR_STEP * place
+        axes.plot(ends, [row, row], color=BLUE, linewidth=2.2, solid_capstyle="round")

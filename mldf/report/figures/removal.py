@@ -1,0 +1,76 @@
+"""Label removal: heat maps of which label leans on which."""
+
+from itertools import permutations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from mldf.report.figures.style import GREY, INK, PALE, SKY, WIDTH, label
+from mldf.study.statistics import Effects, RemovalEffects
+
+# Light ends keep the printed numbers legible; the numbers' signs carry the sense in grey print.
+_HARM = LinearSegmentedColormap.from_list("harm", [SKY, "white", "#EE8433"]).with_extremes(bad=PALE)
+_SIDE_BY_SIDE = 7  # labels
+
+
+def draw_removal(removal: RemovalEffects) -> Figure:
+    names = [label(name) for name in removal.labels]
+    beside = len(names) <= _SIDE_BY_SIDE and max(map(len, names)) <= 16
+    panel_height = (
+        0.85 + 0.04 * max(map(len, names)) + (0.27 if beside else 0.21) * (len(names) + 1)
+    )
+    figure = Figure(figsize=(WIDTH, panel_height * (1 if beside else 2)), layout="constrained")
+    accuracy, brier = figure.subplots(*((1, 2) if beside else (2, 1)))
+    _heat_map(accuracy, "Change in accuracy ↑ (× 1000)", names, removal.accuracy, harm=-1)
+    _heat_map(brier, "Change in Brier score ↓ (× 1000)", names, removal.brier, harm=1)
+    return figure
+
+
+def _heat_map(axes: Axes, title: str, names: list[str], effects: Effects, harm: int) -> None:
+    """`harm` is the sign of a change for the worse."""
+    n = len(names)
+    # The scale reaches at least the typical floor, so that mere noise stays pale.
+    limit = max(np.abs(np.nan_to_num(effects.change)).max(), np.median(effects.floor), 1e-9)
+    places = 1 if limit >= 0.002 else 2
+    edges = np.arange(n + 1) - 0.5
+    axes.pcolormesh(
+        edges,
+        edges,
+        harm * effects.change,
+        cmap=_HARM,
+        vmin=-limit,
+        vmax=limit,
+        edgecolors="white",
+        linewidth=0.5,
+    )
+    for i, j in permutations(range(n), 2):
+        marked = effects.marked[i, j]
+        number = f"{1000 * effects.change[i, j]:z.{places}f}".replace("-", "−")
+        weight = "bold" if marked else "normal"
+        axes.text(j, i, number, ha="center", va="center", size=6.5, weight=weight, in_layout=False)
+        if marked:
+            axes.add_patch(
+                Rectangle((j - 0.47, i - 0.45), 0.94, 0.9, fill=False, edgecolor=INK, linewidth=1.1)
+            )
+    floor_row = n + 0.15
+    for j, floor in enumerate(effects.floor):
+        axes.text(
+            j,
+            floor_row,
+            f"±{1000 * floor:.{places}f}",
+            ha="center",
+            va="center",
+            size=6.5,
+            color=GREY,
+            in_layout=False,
+        )
+    axes.axhline(n - 0.4, color=GREY, linewidth=0.6)
+    axes.set_xticks(range(n), names, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_yticks([*range(n), floor_row], [*names, "noise floor"])
+    axes.get_yticklabels()[-1].set(color=GREY, style="italic")
+    axes.set(title=title, xlabel="Scored label", ylabel="Deleted label", ylim=(n + 0.65, -0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

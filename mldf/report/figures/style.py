@@ -1,0 +1,89 @@
+"""What all figures share: the size of a printed page's text, safe colours, and plain labels."""
+
+import io
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib.style
+from anyascii import anyascii
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+WIDTH = 7.2  # inches
+# Okabe and Ito's colours, which stay apart in every common kind of colour blindness.
+BLUE, RED, GREEN, ORANGE, SKY, PURPLE = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#56B4E9",
+    "#CC79A7",
+)
+INK, GREY, PALE = "#1C2329", "#6B757E", "#DFE3E7"
+
+_FONT = "DejaVu Sans"  # ships with Matplotlib, so figures look alike everywhere
+_LABEL_LENGTH = 28
+_SETTINGS: dict[str, Any] = {
+    "text.parse_math": False,  # a name with dollar signs stays text
+    "font.family": _FONT,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titleweight": "bold",
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": PALE,
+    "grid.linewidth": 0.5,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "text.color": INK,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+_COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK)
+_MARKERS = "osD^vPX<>ph*d"
+_FIXED_ORDER = ("mldf", "mldf-mean", "rf-pct", "mldf-plus")
+
+
+def images(draw: Callable[[], Figure]) -> dict[str, bytes]:
+    """A figure as PNG and PDF, by suffix; the same numbers give the same bytes."""
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.style.context(["default", _SETTINGS]):
+        figure = draw()
+        figure.savefig(png, format="png", dpi=200)
+        figure.set_layout_engine("none")  # the layout is the slow part, and is done
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+
+
+def method_styles(methods: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each method. The marker alone tells them apart in grey print."""
+    order = dict.fromkeys([*_FIXED_ORDER, *methods])
+    return {
+        method: {
+            "color": _COLOURS[place % len(_COLOURS)],
+            "marker": _MARKERS[place % len(_MARKERS)],
+        }
+        for place, method in enumerate(order)
+    }
+
+
+def label(name: str, length: int = _LABEL_LENGTH) -> str:
+    """A user's name on one short line, with the letters that the font lacks spelt in Latin."""
+    text = "".join(c if ord(c) in _glyphs() else anyascii(c) for c in " ".join(name.split()))
+    # The middle goes, since long names tend to differ at either end.
+    half = length // 2
+    return text if len(text) <= length else f"{text[:half]}…{text[-half + 1 :]}"
+
+
+@cache
+def _glyphs() -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_manager.findfont(_FONT)).get_charmap())

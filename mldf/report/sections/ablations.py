@@ -1,0 +1,173 @@
+"""The three ablations."""
+
+from functools import partial
+
+import numpy as np
+
+from mldf.measures import MEASURES
+from mldf.report import wording
+from mldf.report.data_files import finished, removals_by_dataset
+from mldf.report.document import MISSING, Block, Cell, Chart, Paragraph, Section, Table
+from mldf.report.figures.overrun import draw_overrun
+from mldf.report.figures.radar import draw_radars
+from mldf.report.figures.removal import draw_removal
+from mldf.report.score_tables import score_cell
+from mldf.study import verdicts
+from mldf.study.results import Study
+from mldf.study.scoreboard import Scoreboard
+from mldf.study.statistics import LEVEL, Effects, RemovalEffects
+from mldf.study.store import slug
+
+_NO_RESULTS = Paragraph("This ablation has no results: see Caveats.")
+_RULES = (verdicts.NO_REUSE, *verdicts.SUBJECTS)
+_NAMED_PAIRS = 5
+
+
+def feature_reuse(study: Study) -> Section | None:
+    planned = verdicts.reuse_datasets(study)
+    if not planned:
+        return None
+    board = verdicts.reuse_scores(study)
+    datasets = [
+        dataset
+        for dataset in planned
+        if board.has(dataset, verdicts.NO_REUSE)
+        and any(board.has(dataset, s) for s in verdicts.SUBJECTS)
+    ]
+    caption = (
+        "Each axis gives the mean gain over the cascade without reuse, which is the dashed "
+        "hexagon: outward is better. All axes of a chart share one scale, but the charts do not, "
+        "and a wide gap may be a small number."
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            "A layer may keep the previous layer's scores for the rows or labels that it is unsure "
+            "of. The published rule (mldf-mean) always applies its threshold; the guarded rule "
+            "(mldf) applies it only if that improves the out-of-fold score."
+        ),
+        Chart(
+            "feature-reuse",
+            "With and without reuse",
+            caption,
+            partial(draw_radars, board, datasets),
+        ),
+        _reuse_table(board, datasets),
+    ]
+    return Section("feature-reuse", "Feature reuse", blocks if datasets else [_NO_RESULTS])
+
+
+def _reuse_table(board: Scoreboard, datasets: list[str]) -> Table:
+    def entry(dataset: str, rule: str, measure: str) -> Cell:
+        return score_cell(board, dataset, rule, measure, _RULES) or Cell(MISSING)
+
+    return Table(
+        "feature-reuse",
+        "Scores by reuse rule",
+        ["Dataset", "Method", *map(wording.arrowed, MEASURES)],
+        [
+            [dataset, rule, *(entry(dataset, rule, measure) for measure in MEASURES)]
+            for dataset in datasets
+            for rule in _RULES
+            if board.has(dataset, rule)
+        ],
+        "ll" + "r" * len(MEASURES),
+        "Mean ± standard deviation, each dataset's best in bold.",
+    )
+
+
+def layer_overrun(study: Study) -> Section | None:
+    datasets = study.plan.ablations.get("layer_overrun")
+    if not datasets:
+        return None
+    charts: list[Block] = []
+    for dataset in datasets:
+        results = [r for r in finished(study.ablations["layer_overrun"]) if r.dataset == dataset]
+        for subject in verdicts.SUBJECTS:
+            curves = [verdicts.overrun_curves(result, subject) for result in results]
+            if not any(curves):
+                continue
+            caption = (
+                "The red circle is the kept layer L, and the green triangle is RF-PCT's test score."
+            )
+            if len(results) > 1:
+                caption = (
+                    f"Means over {len(results)} splits. The red circle is at the median kept layer "
+                    "L, with a tick below for each split's own. The green triangle is RF-PCT's test score."
+                )
+            charts.append(
+                Chart(
+                    f"layer-overrun-{slug(dataset)}-{subject}",
+                    f"Layer overrun of {subject} on {dataset}",
+                    caption,
+                    partial(
+                        draw_overrun,
+                        f"{subject} on {dataset}",
+                        curves,
+                        [r.reference for r in results],
+                    ),
+                )
+            )
+    text = (
+        "Here the cascade grows to its last layer, past the point at which it would stop. The "
+        "training curve is taken on out-of-fold scores, and it alone chooses the kept layer."
+    )
+    return Section(
+        "layer-overrun", "Layer overrun", [Paragraph(text), *charts] if charts else [_NO_RESULTS]
+    )
+
+
+def label_removal(study: Study) -> Section | None:
+    if not study.plan.ablations.get("label_removal"):
+        return None
+    blocks: list[Block] = []
+    for dataset, removal in removals_by_dataset(study).items():
+        name = f"label-removal-{slug(dataset)}"
+        caption = (
+            f"Mean changes over {wording.count(removal.fits, 'fit')}, in thousandths; orange is "
+            f"worse and blue better. A box marks a change beyond its column's noise floor. {_findings(removal)}"
+        )
+        blocks += [
+            Chart(name, f"Label removal on {dataset}", caption, partial(draw_removal, removal)),
+            _matrix(f"{name}-accuracy", f"accuracy on {dataset}", removal.labels, removal.accuracy),
+            _matrix(f"{name}-brier", f"Brier score on {dataset}", removal.labels, removal.brier),
+        ]
+    text = (
+        "Which label leans on which? One label's scores are deleted from the first layer's output, "
+        "the cascade trains on, and every other label's test score is set against the same run "
+        "without the deletion. The noise floor comes from refits that delete nothing. It is set so "
+        f"that noise alone marks any cell of a matrix with a chance of at most {LEVEL:.0%}."
+    )
+    return Section(
+        "label-removal", "Label removal", [Paragraph(text), *blocks] if blocks else [_NO_RESULTS]
+    )
+
+
+def _findings(removal: RemovalEffects) -> str:
+    labels, brier = removal.labels, removal.brier
+    text = (
+        f"Of {len(labels) * (len(labels) - 1)} pairs, {removal.accuracy.marked.sum()} are marked "
+        f"for accuracy and {brier.marked.sum()} for the Brier score, which is steadier."
+    )
+    harmed = sorted(
+        np.argwhere(brier.marked & (brier.change > 0)), key=lambda ij: -brier.change[*ij]
+    )
+    if harmed:
+        pairs = (f"“{labels[j]}” on “{labels[i]}”" for i, j in harmed[:_NAMED_PAIRS])
+        text += f" By that score, the labels that lean most are {wording.listed(pairs)}."
+    return text
+
+
+def _matrix(name: str, subject: str, labels: list[str], effects: Effects) -> Table:
+    def entry(i: int, j: int) -> str:
+        return MISSING if i == j else f"{effects.change[i, j]:+z.5f}"
+
+    rows = [[label, *(entry(i, j) for j in range(len(labels)))] for i, label in enumerate(labels)]
+    return Table(
+        name,
+        f"Change in {subject} when a label is deleted",
+        ["Deleted label", *labels],
+        [*rows, ["Noise floor", *(f"{floor:.5f}" for floor in effects.floor)]],
+        "l" + "r" * len(labels),
+        "Each column is a scored label.",
+        shown=False,
+    )
