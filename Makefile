@@ -1,0 +1,54 @@
+PYTHON ?= python3
+PY := .venv/bin/python
+INSTALLED := .venv/installed-in
+BASELINE := reports/regression-baseline.csv
+
+export MLFLOW_DISABLE_TELEMETRY := true
+export MLFLOW_MODEL_CATALOG_URI :=
+
+# A virtual environment holds absolute paths, so one that was moved or copied is made anew.
+ifneq ($(shell cat $(INSTALLED) 2>/dev/null || pwd -P),$(shell pwd -P))
+MOVED := --clear
+.PHONY: $(INSTALLED)
+endif
+
+.PHONY: run test ui install lint regression accept-regression regression-study pins
+
+run: install
+	$(PY) -m snakemake $(ARGS)
+
+test: install
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(PY) -m pytest -n 2 --dist loadfile $(ARGS)
+
+ui: install
+	.venv/bin/mldf ui $(ARGS)
+
+lint: install
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+regression: regression-study
+	$(PY) -m mldf.study.regression reports/regression $(BASELINE)
+
+accept-regression: regression-study
+	$(PY) -m mldf.study.regression reports/regression $(BASELINE) --accept
+
+# From scratch, since the workflow does not rerun a job because the code changed.
+regression-study: install
+	rm -rf reports/regression
+	$(PY) -m snakemake --configfile config/regression.yaml --quiet rules
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mldf needs Python 3.11 or later: name one, as in make run PYTHON=python3.12")'
+	test -z "$(MOVED)" -a -x .venv/bin/pip || $(PYTHON) -m venv $(MOVED) .venv
+	$(PY) -m pip install --disable-pip-version-check --no-compile -r requirements.txt -e '.[dev]'
+	pwd -P > $@
+
+# Use the oldest supported Python, whose newest packages the later ones can install too.
+pins:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install -e '.[dev,slurm]'
+	build/pins/bin/pip freeze --exclude-editable > requirements.txt

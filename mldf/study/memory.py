@@ -1,0 +1,6 @@
+"""How much memory a job asks for."""
+
+
+def job_memory_mb(rows: int, features: int, labels: int) -> int:
+    """An estimate for any method on a dataset of this shape: imports, features and scores."""
+    return round(600 + (32 * rows * features + 600 * rows * labels) / 2**20)

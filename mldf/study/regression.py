@@ -1,0 +1,119 @@
+"""Compare a study's scores with a tracked baseline, or accept them as the new one."""
+
+import csv
+import io
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from mldf._errors import InputError
+from mldf._files import write_text
+from mldf.study.store import load_study
+
+# A seed repeats a score exactly on one machine. On another, rounding may change a few
+# predictions, and one test row of emotions is 0.0034 of its one-error.
+TOLERANCES = {"hamming_loss": 0.002, "one_error": 0.007}
+TOLERANCE = 0.003
+
+
+class Cell(NamedTuple):
+    dataset: str
+    method: str
+    measure: str
+    split: int
+
+
+Scores = dict[Cell, float]
+
+
+def study_scores(folder: Path) -> Scores:
+    """Every score of a study's comparison, which must have finished without a failure."""
+    study = load_study(folder)
+    for result in study.comparison:
+        if result.status != "ok":
+            raise InputError(f"{result.method} gave no scores on {result.dataset}: {result.reason}")
+    if len(study.comparison) < len(study.plan.methods) * sum(study.plan.splits.values()):
+        raise InputError(f"the study in {folder} has not finished")
+    return {
+        Cell(result.dataset, result.method, measure, result.split): value
+        for result in study.comparison
+        for measure, value in result.scores.items()
+    }
+
+
+def read_baseline(path: Path) -> Scores:
+    with path.open(encoding="utf-8", newline="") as file:
+        return {
+            Cell(row["dataset"], row["method"], row["measure"], int(row["split"])): float(
+                row["value"]
+            )
+            for row in csv.DictReader(file)
+        }
+
+
+def write_baseline(path: Path, scores: Scores) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*Cell._fields, "value"])
+    writer.writerows([*cell, f"{value:.5f}"] for cell, value in scores.items())
+    write_text(path, text.getvalue())
+
+
+def moved(baseline: Scores, scores: Scores) -> list[Cell]:
+    """The cells that differ by more than their tolerance either way, or that one side lacks."""
+
+    def agree(cell: Cell) -> bool:
+        if cell not in baseline or cell not in scores:
+            return False
+        old, new = baseline[cell], scores[cell]
+        both_undefined = math.isnan(old) and math.isnan(new)
+        return both_undefined or abs(new - old) <= TOLERANCES.get(cell.measure, TOLERANCE)
+
+    return [cell for cell in baseline | scores if not agree(cell)]
+
+
+def table(cells: list[Cell], baseline: Scores, scores: Scores) -> str:
+    rows = [[*Cell._fields, "baseline", "now", "change", "tolerance"]]
+    for cell in cells:
+        old, new = baseline.get(cell), scores.get(cell)
+        rows.append(
+            [
+                *map(str, cell),
+                *("absent" if value is None else f"{value:.4f}" for value in (old, new)),
+                "" if old is None or new is None else f"{new - old:+.4f}",
+                str(TOLERANCES.get(cell.measure, TOLERANCE)),
+            ]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+@click.command()
+@click.argument("folder", type=Path)
+@click.argument("baseline_file", type=Path)
+@click.option("--accept", is_flag=True, help="Write the study's scores to the baseline.")
+def main(folder: Path, baseline_file: Path, accept: bool) -> None:
+    """Compare the study in FOLDER with BASELINE_FILE."""
+    try:
+        scores = study_scores(folder)
+    except InputError as error:
+        raise click.ClickException(str(error)) from None
+    baseline = read_baseline(baseline_file) if baseline_file.exists() else {}
+    if cells := moved(baseline, scores):
+        click.echo(table(cells, baseline, scores))
+    if accept:
+        write_baseline(baseline_file, scores)
+        click.echo(f"Wrote {len(scores)} scores to {baseline_file}.")
+    elif cells:
+        raise click.ClickException(
+            f"{len(cells)} of {len(baseline | scores)} scores moved. If that is intended, "
+            f"run `make accept-regression` and commit {baseline_file}."
+        )
+    else:
+        click.echo(f"All {len(scores)} scores agree with {baseline_file}.")
+
+
+if __name__ == "__main__":
+    main()

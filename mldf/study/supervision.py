@@ -1,0 +1,123 @@
+"""Run a method in a child process, so that a crash or an overrun is a result like any other."""
+
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Literal
+
+import psutil
+
+# Whoever ends a whole workflow may reach the child first. This long after, they have reached us.
+_GRACE_SECONDS = 1.0
+_LONGEST_REASON = 500
+
+Work = Callable[[], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["ok", "failed", "timeout"]
+    reason: str
+    fields: dict[str, Any]  # what the work returned
+    seconds: float
+    peak_memory_mb: float
+
+
+def supervise(prepare: Callable[[], Work], time_limit: float | None) -> Outcome:
+    """In a child, call `prepare`, and then the work that it returns. Only the work is timed.
+
+    An interruption of this process ends the child too, and gives no outcome.
+    """
+    # A forked child has the imports and the data already.
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=_child, args=(prepare, sender))
+    child.start()
+    sender.close()
+    started = time.perf_counter()
+    try:
+        status, payload = _receive(receiver, child, None)
+        if status == "started":
+            started = time.perf_counter()
+            status, payload = _receive(receiver, child, time_limit)
+        seconds = time.perf_counter() - started
+        if status == "died":
+            time.sleep(_GRACE_SECONDS)
+    finally:
+        if child.is_alive():
+            _kill_with_workers(child.pid)
+        child.join()
+        receiver.close()
+
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / unit
+    if status == "ok":
+        return Outcome("ok", "", payload, seconds, memory)
+    if status == "timeout":
+        return Outcome(
+            "timeout", f"exceeded its time limit of {time_limit:g} s", {}, seconds, memory
+        )
+    reason = _cause_of_death(child.exitcode or 0) if status == "died" else payload
+    return Outcome("failed", reason, {}, seconds, memory)
+
+
+def _receive(receiver: Connection, child: Any, time_limit: float | None) -> tuple[str, Any]:
+    deadline = time.monotonic() + (time_limit or float("inf"))
+    # A dead child's own workers may hold the pipe open, so its end cannot be waited for.
+    while not receiver.poll(min(1.0, max(0.0, deadline - time.monotonic()))):
+        if not child.is_alive() and not receiver.poll():
+            return "died", None
+        if time.monotonic() >= deadline:
+            return "timeout", None
+    try:
+        return receiver.recv()
+    except (EOFError, OSError):
+        return "died", None
+
+
+def _child(prepare: Callable[[], Work], sender: Connection) -> None:
+    # Some estimators catch KeyboardInterrupt and return half-trained.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        work = prepare()
+        sender.send(("started", None))
+        message: tuple[str, Any] = ("ok", work())
+    except Exception as error:
+        traceback.print_exc()
+        reason = " ".join(f"{type(error).__name__}: {error}".split())
+        message = ("failed", reason[:_LONGEST_REASON].removesuffix(":"))
+    sys.stdout.flush()
+    sys.stderr.flush()
+    sender.send(message)
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    wait([parent.sentinel])
+    _kill_with_workers(os.getpid())
+
+
+def _kill_with_workers(pid: int | None) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        for each in [*process.children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+
+
+def _cause_of_death(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"the process ended with exit code {exit_code} and no result"
+    hint = ", perhaps for lack of memory" if exit_code == -signal.SIGKILL else ""
+    return f"the process was killed by signal {-exit_code} ({signal.strsignal(-exit_code)}){hint}"

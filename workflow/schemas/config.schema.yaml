@@ -1,0 +1,97 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: A study
+# Each description completes "<key> must be ...", and is shown when a value is refused.
+type: object
+additionalProperties: false
+required: [study, datasets, methods]
+properties:
+  study:
+    description: >-
+      a folder name of at most 60 characters, without / \ { } or %, that neither starts nor ends
+      with a dot or a space
+    type: string
+    maxLength: 60
+    pattern: '^(?![. ])[^/\\{}%\x00-\x1f\x7f]+(?<![. ])(?!\n)$'
+  repeats: {$ref: "#/$defs/repeats"}
+  protocol:
+    description: >-
+      {kind: holdout, train_share: 0.5}, {kind: kfold, folds: 10} or {kind: given}
+    type: object
+    additionalProperties: false
+    required: [kind]
+    properties:
+      kind: {description: "holdout, kfold or given", enum: [holdout, kfold, given]}
+      train_share:
+        description: a number between 0 and 1
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+      folds: {description: a whole number from 2 to 1000, type: integer, minimum: 2, maximum: 1000}
+  datasets:
+    description: a list of one or more datasets
+    type: array
+    minItems: 1
+    items:
+      description: "a name, or an entry such as {name: ponds, path: ponds.csv, labels: 3}"
+      type: [string, object]
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        repeats: {$ref: "#/$defs/repeats"}
+        path: {description: the path of a file, type: string, minLength: 1}
+        labels:
+          description: a number of columns, or a list of their names
+          type: [integer, array]
+          items: {$ref: "#/$defs/column"}
+        tags: {$ref: "#/$defs/column"}
+        id_column: {$ref: "#/$defs/column"}
+        drop:
+          description: a list of column names
+          type: array
+          items: {$ref: "#/$defs/column"}
+  methods:
+    description: a list of one or more methods
+    type: array
+    minItems: 1
+    items:
+      description: "a name, or an entry such as {name: tree, estimator: sklearn.tree.DecisionTreeClassifier}"
+      type: [string, object]
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        method: {description: the name of a built-in method, type: string}
+        estimator: {description: "an import path, such as sklearn.svm.SVC", type: string}
+        params:
+          description: a mapping from the estimator's arguments to their values
+          type: object
+          propertyNames: {description: a mapping with text keys, type: string}
+        time_limit: {$ref: "#/$defs/time_limit"}
+  ablations:
+    description: "a mapping from ablations to lists of datasets, or {} for none"
+    type: [object, "null"]
+    additionalProperties: false
+    properties:
+      feature_reuse: {$ref: "#/$defs/datasets"}
+      layer_overrun: {$ref: "#/$defs/datasets"}
+      label_removal: {$ref: "#/$defs/datasets"}
+  time_limit: {$ref: "#/$defs/time_limit"}
+  retry_failed: {description: true or false, type: boolean}
+$defs:
+  name:
+    description: one line of text, of at most 100 characters and without spaces at its ends
+    type: string
+    maxLength: 100
+    pattern: '^(?! )[^\x00-\x1f\x7f]+(?<! )(?!\n)$'
+  column: {description: "a column's name (in quotes, if it looks like a number or yes or no)", type: string}
+  repeats: {description: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
+  time_limit:
+    description: a number of seconds above 0 and up to a month, or null for no limit
+    type: [number, "null"]
+    exclusiveMinimum: 0
+    maximum: 2678400
+  datasets:
+    description: a list of dataset names
+    type: array
+    items: {$ref: "#/$defs/name"}
