@@ -55,6 +55,11 @@ class Location:
             raise InputError(f"MLFLOW_TRACKING_URI is {uri}; it must name a database file")
         # Absolute, since MLflow caches stores by address, and two folders must share one lock.
         file = Path(str(url.database)).resolve()
+        if "?" in str(file):  # the address would end there, and name another file
+            raise InputError(
+                f"MLflow cannot open {file}, whose path holds a question mark: "
+                "rename the folder, or set MLFLOW_TRACKING_URI"
+            )
         return cls(url.set(database=str(file)).render_as_string(), file)
 
     @property

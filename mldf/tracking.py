@@ -33,7 +33,7 @@ _PARENT = "mlflow.parentRunId"
 _PAGE = 200  # runs that a slow server can return within the request timeout
 _MAX_IDS = 3000  # run ids that MLflow's filter parser can take
 
-# The runs that the last sync left in an experiment, to be checked rather than read again.
+# Per experiment, the runs that the last sync found in order. The next need not read them again.
 _remembered: dict[tuple[object, ...], dict[str, entities.Run]] = {}
 
 
@@ -80,14 +80,21 @@ def _explained(location: Location) -> Iterator[None]:
     try:
         yield
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, ImportError) as error:
-        cause: BaseException = error
-        while deeper := cause.__cause__ or cause.__context__:
-            cause = deeper
-        reason = hide_passwords(" ".join(str(cause).split()))[:300].rstrip(".")
+        reason = hide_passwords(" ".join(str(_plainest(error)).split()))[:300].rstrip(".")
         raise TrackingError(
             f"Cannot use the MLflow store {location}: {reason}. "
             "The result files are safe, and `mldf track` logs them later"
         ) from error
+
+
+def _plainest(error: BaseException) -> BaseException:
+    """The socket's or SQLite's own error, which the layers above it bury in long messages."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror | sqlite3.Error):
+            return cause
+        cause = cause.__cause__ or cause.__context__
+    return error
 
 
 def _connect(location: Location) -> MlflowClient:
@@ -95,7 +102,7 @@ def _connect(location: Location) -> MlflowClient:
         from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
         prepare_sqlite(location.file, root, lambda uri: SqlAlchemyStore(uri, root).engine.dispose())
-    elif not location.is_server and location.uri.startswith(("postgresql", "mysql", "mssql")):
+    elif location.uri.startswith(("postgresql", "mysql", "mssql")):
         # MLflow would retry a database that is down for minutes, and has no setting for that.
         sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool).connect().close()
     return MlflowClient(location.uri)
@@ -223,7 +230,7 @@ class _Experiment:
             self.client.log_batch(run_id, tags=[entities.RunTag(*tag) for tag in moved.items()])
         else:
             return run_id
-        self.stored[run_id] = self.client.get_run(run_id)
+        self.stored.pop(run_id, None)  # so that the next sync reads it afresh
         return run_id
 
     def _write(self, run: Run, stored: entities.Run, links: dict[str, str]) -> None:

@@ -36,6 +36,7 @@ def ui(port: int) -> None:
         reason = os.strerror(error.errno or 0)
         raise InputError(f"Cannot use port {port} ({reason}); choose another with --port") from None
 
+    log_level = os.environ.get("MLFLOW_LOGGING_LEVEL", "WARNING")  # before tracking silences it
     from mldf.tracking import prepare
 
     prepare(location)
@@ -45,6 +46,7 @@ def ui(port: int) -> None:
         command += ["--no-serve-artifacts", "--default-artifact-root", location.artifact_root]
     settings = {
         "MLFLOW_BACKEND_STORE_URI": location.uri,  # not an argument, since it may hold a password
+        "MLFLOW_LOGGING_LEVEL": log_level,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     click.echo(f"Starting the MLflow UI for {location} at http://{_HOST}:{port}")

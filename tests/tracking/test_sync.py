@@ -72,6 +72,7 @@ def test_a_second_sync_writes_nothing(folder, new_process):
 def test_a_follower_reads_no_run_twice_and_a_new_process_reads_every_page(folder, monkeypatch):
     monkeypatch.setattr(tracking, "_PAGE", 4)
     sync(folder)
+    sync(folder)
     search, pages = tracking.MlflowClient.search_runs, []
 
     def counted(*args, **kwargs):

@@ -1,0 +1,31 @@
+"""Whatever a user calls a thing, MLflow's own validators accept what we make of it."""
+
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.utils.validation import _validate_batch_log_data
+
+from mldf._tracking_runs import describe
+from mldf.study.results import Plan, Study
+from tests.tracking.studies import make_result
+
+names = st.text() | st.text("a./ _", max_size=5) | st.text(min_size=1).map(lambda text: text * 300)
+
+
+@settings(max_examples=25)
+@given(names, st.dictionaries(names, names, max_size=4))
+def test_any_names_are_valid_and_stay_distinct(name, params):
+    variants = {key: {"coverage": 0.5} for key in params}
+    result = make_result(name, name, 0, params=params, variants=variants, reason=name)
+    plan = Plan("demo", {}, {name: 1}, [name], {}, {})
+    (parent,) = describe(Study(plan, {}, [result], {}), Path("no-report"))
+    for run in (parent, *parent.children):
+        _validate_batch_log_data(
+            [Metric(key, value, 0, 0) for key, value in run.metrics.items()],
+            [Param(*item) for item in run.params.items()],
+            [RunTag(*item) for item in run.tags.items()],
+        )
+        assert len(run.name) <= 250
+        assert sum(key.startswith("method") for key in run.params) == 1 + len(params)
