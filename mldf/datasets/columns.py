@@ -120,7 +120,8 @@ def column_numbers(grid: Grid, name: str) -> np.ndarray:
     numbers = numbers_of(texts)
     for row in np.flatnonzero(np.array([number is None for number in numbers] + [False])[codes]):
         raise InputError(
-            f"{grid.place(int(row))}, column {show(name)}: {show(texts[codes[row]])} is not a number"
+            f"{grid.place(int(row))}, column {show(name)}: {show(texts[codes[row]])} is "
+            "not a number"
         )
     return np.array([*numbers, None], dtype=float)[codes]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,7 +17,7 @@ Matrix = np.ndarray | sparse.csr_matrix
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\s_.-])?(id|uuid|guid|identifier)|id[\s_.-].*|(row|doc|document|sample)id"
-    r"|unnamed: 0)|.*[a-z](Id|ID)"
+    r"|index|key|row|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 
 
@@ -40,7 +40,8 @@ class Grid:
             raise InputError(f"more than one column is named {show_some(repeated)}")
 
     @classmethod
-    def of(cls, frame: "pd.DataFrame | Grid", lines: np.ndarray | None = None) -> "Grid":
+    def of(cls, frame: "pd.DataFrame | Grid", keep: Collection[str] = ()) -> "Grid":
+        """The columns `keep` go to `others` even if they are numeric."""
         if isinstance(frame, Grid):
             return frame
         names = [tidy(str(name)) for name in frame.columns.tolist()]
@@ -48,7 +49,7 @@ class Grid:
         plain, thin, others = [], [], {}
         for position, (name, dtype) in enumerate(zip(names, dtypes, strict=True)):
             # A long identifier would lose digits as a float.
-            if dtype.kind not in "biuf" or named_like_identifier(name):
+            if dtype.kind not in "biuf" or name in keep or named_like_identifier(name):
                 others[name] = frame.iloc[:, position].reset_index(drop=True).rename(name)
             elif isinstance(dtype, pd.SparseDtype) and dtype.fill_value in _ZERO:
                 thin.append(position)
@@ -58,7 +59,7 @@ class Grid:
         blocks = [(plain, numbers)]
         if thin:
             blocks.append((thin, frame.iloc[:, thin].sparse.to_coo().astype(float)))
-        return cls(names, assemble(blocks, (len(frame), len(names))), others, lines)
+        return cls(names, assemble(blocks, (len(frame), len(names))), others)
 
     @property
     def n_rows(self) -> int:
@@ -86,9 +87,18 @@ class Grid:
 
     def without(self, names: Iterable[str]) -> "Grid":
         unwanted = set(names)
+        if not unwanted:
+            return self
         kept = [name for name in self.names if name not in unwanted]
         others = {name: column for name, column in self.others.items() if name not in unwanted}
         return Grid(kept, self.block(kept), others, self.lines)
+
+    def renamed(self, new: dict[str, str]) -> "Grid":
+        """Columns that `new` omits get a mark, if their name is taken."""
+        taken = set(new.values())
+        names = {old: new.get(old, f"{old}'" if old in taken else old) for old in self.names}
+        others = {names[old]: column.rename(names[old]) for old, column in self.others.items()}
+        return Grid(list(names.values()), self.numbers, others, self.lines)
 
     def to_frame(self) -> pd.DataFrame:
         if isinstance(self.numbers, np.ndarray):

@@ -1,6 +1,7 @@
 """Deciding what a column holds: numbers, categories, identifiers, or nothing usable."""
 
 import re
+from string import digits
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from mldf.datasets.grid import Grid, named_like_identifier
 
 # With fewer rows than this, a column may well be all different by chance.
 _ENOUGH_ROWS = 20
+_SURELY_KEYS = ("id", "unnamed: 0", "__index_level_0__")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([T ]\d\d?:.*)?")
 _DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-+−]?\d[\d.,'’\s]*[%$€£¥)]?")
 _MEASUREMENT = re.compile(r"[-+<>~]?\s?\d+[.,]\d+\s?[^\d\s]{0,6}")
@@ -21,7 +23,10 @@ def is_identifier(column: pd.Series) -> bool:
     if column.dtype.kind in "bmMc" or len(column) < 2:
         return False
     codes, texts = distinct(column)
-    if codes.min() < 0 or len(np.unique(codes)) < len(codes):
+    n_different = len(np.unique(codes[codes >= 0]))
+    # A column called just "id" is a key even with gaps and repeats, unless it counts that word.
+    lenient = str(column.name).lower() in _SURELY_KEYS and n_different > max(2, len(codes) / 2)
+    if n_different < len(codes) and not lenient:
         return False
     numbers = [number for number in numbers_of(texts) if number is not None]
     if named_like_identifier(str(column.name)):
@@ -30,6 +35,8 @@ def is_identifier(column: pd.Series) -> bool:
         return True
     if 2 * len(numbers) >= len(texts) or any(map(_is_no_key, texts)):
         return False
+    if all(text[0].isdigit() for text in texts) and len({t.lstrip(digits) for t in texts}) == 1:
+        return False  # whole numbers with a unit
     numbered = all(re.search(r"\d", text) for text in texts)
     return len(column) >= (5 if numbered else _ENOUGH_ROWS)
 

@@ -23,7 +23,6 @@ from mldf.datasets.readers.arff_header import (
     without_comment,
 )
 from mldf.datasets.readers.sheet import Request, Sheet
-from mldf.datasets.readers.text import read_lines
 
 _BATCH_CELLS = 200_000
 _CELL = re.compile(rf"{QUOTED}|[^\s,]++")
@@ -32,13 +31,20 @@ _SEPARATED_BY_BLANKS = re.compile(rf"""(?:{QUOTED}|[^,'"])*+""")
 Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # row, column and text (None if missing)
 
 
-def read(path: Path, request: Request) -> Sheet:
-    lines = read_lines(path)
+def recognises(lines: list[str]) -> bool:
+    return next(filter(None, map(without_comment, lines)), "").lower().startswith("@relation")
+
+
+def read(path: Path, lines: list[str], request: Request) -> Sheet:
     header = read_header(lines)
-    labels = None if request.labels_chosen else declared_labels(path, header)
+    try:
+        labels = declared_labels(path, header)
+    except InputError:
+        if not request.labels_chosen:
+            raise
+        labels = None
     body = enumerate(map(without_comment, lines[header.n_lines :]), header.n_lines + 1)
     rows = {number: row for number, row in body if row}
-    del lines
     builder = _GridBuilder(header.attributes, rows, request.as_text)
     for is_sparse in (False, True):
         for cells in _split_rows(rows, len(header.attributes), is_sparse):
@@ -112,7 +118,7 @@ class _GridBuilder:
         self.attributes = attributes
         self.lines = np.array(list(rows))
         self.shape = (len(rows), len(attributes))
-        self.binary = np.array([attribute.values == ["0", "1"] for attribute in attributes])
+        self.binary = np.array([each.values == ["0", "1"] for each in attributes])
         self.is_text = ~self.binary & [
             not each.numeric or each.name in as_text or named_like_identifier(each.name)
             for each in attributes

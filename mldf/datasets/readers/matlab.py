@@ -1,15 +1,15 @@
 """MATLAB files with a feature matrix and a label matrix, whole or in train and test parts."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy import io, sparse
+from scipy import sparse
 
 from mldf._errors import InputError
 from mldf.datasets.cells import show, show_some
-from mldf.datasets.grid import Grid, Matrix, assemble
+from mldf.datasets.grid import Grid, Matrix, assemble, to_dense
 from mldf.datasets.limits import check_shape
+from mldf.datasets.readers.matlab_variables import MatFile
 from mldf.datasets.readers.sheet import Request, Sheet, numbered, parsing
 
 _FEATURES = ("data", "x", "features", "feature", "fea")
@@ -17,11 +17,9 @@ _LABELS = ("target", "targets", "y", "labels", "label", "gnd")
 
 
 def read(path: Path, request: Request) -> Sheet:
-    with parsing("a MATLAB file"):
-        names = [name for name, _, _ in io.whosmat(path)]
-        pairs = _choose(names)
-        stored = io.loadmat(path, variable_names=[name for pair in pairs for name in pair if name])
-    parts = [_part(stored, *pair, request.n_features) for pair in pairs]
+    with parsing("a MAT file"):
+        file = MatFile(path)
+        parts = [_part(file, *pair, request.n_features) for pair in _choose(list(file.variables))]
     if len({(X.shape[1], Y.shape[1]) for X, Y in parts}) > 1:
         raise InputError("the train and test parts differ in their number of features or labels")
     X, Y = (_stack(matrices) for matrices in zip(*parts, strict=True))
@@ -53,14 +51,14 @@ def _choose(names: list[str]) -> list[tuple[str, str | None]]:
 
 
 def _part(
-    stored: dict[str, Any], features: str, labels: str | None, n_features: int | None
-) -> tuple[Matrix, Matrix]:
-    X = _matrix(stored, features)
+    file: MatFile, features: str, labels: str | None, n_features: int | None
+) -> tuple[Matrix, np.ndarray]:
+    X = file.matrix(features)
     if labels is None:
         X = X.T if X.shape[0] == n_features != X.shape[1] else X
         Y = np.zeros((X.shape[0], 0))
     else:
-        Y = _matrix(stored, labels)
+        Y = file.matrix(labels)
         if X.shape[0] not in Y.shape:
             if X.shape[1] not in Y.shape:
                 raise InputError(
@@ -73,14 +71,7 @@ def _part(
             Y = Y.T
     check_shape(*X.shape, "features", dense=not sparse.issparse(X))
     check_shape(*Y.shape, "labels")
-    return X.astype(float), (Y.toarray() if sparse.issparse(Y) else Y).astype(float)
-
-
-def _matrix(stored: dict[str, Any], name: str) -> Matrix:
-    matrix = stored.get(name)
-    if getattr(matrix, "ndim", 0) != 2 or matrix.dtype.kind not in "biuf":  # type: ignore[union-attr]
-        raise InputError(f"the variable {show(name)} is not a matrix of real numbers")
-    return matrix
+    return X, to_dense(Y)
 
 
 def _stack(matrices: tuple[Matrix, ...]) -> Matrix:

@@ -11,11 +11,13 @@ from mldf.datasets.grid import Grid
 
 @dataclass(frozen=True)
 class Request:
-    as_text: frozenset[str] = frozenset()  # columns to keep as written, where the format is untyped
-    known_names: frozenset[str] = frozenset()  # columns that the caller expects
+    as_text: frozenset[str] = frozenset()  # columns to keep as written, though they look numeric
+    known_names: frozenset[str] = frozenset()  # names by which to recognise a header
     labels_chosen: bool = False  # the caller says which the labels are, so the file need not
-    header: bool | None = None
     n_features: int | None = None  # of the model that the rows are for
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Sheet:
     labels: list[str] | None = None  # if the file says which they are
     n_train: int | None = None
     named: bool = True  # False if the names only number the columns
-    first_index: int | None = None  # of an index:value file, where its features start
+    indexed: bool = False  # an index:value file, where a column that is absent is all 0
 
 
 @contextmanager
@@ -45,6 +47,8 @@ def parsing(what: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise InputError("it does not fit in memory") from None
     except Exception as error:
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"it is damaged, or not {what} ({detail})") from error

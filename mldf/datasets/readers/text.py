@@ -2,41 +2,57 @@
 
 import bz2
 import gzip
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+
+import webencodings
 
 from mldf._errors import InputError
 from mldf.datasets import limits
+from mldf.datasets.cells import show
 from mldf.datasets.readers.sheet import parsing
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
+_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def plain_name(path: Path) -> Path:
     """The path without its compression suffix."""
-    return path.with_suffix("") if path.suffix.lower() in OPENERS else path
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
-def read_lines(path: Path) -> list[str]:
-    """Every line, with any kind of line end as a newline."""
-    opener = OPENERS.get(path.suffix.lower(), open)
-    if opener is not open:
-        _check_unpacked_size(path, opener)
+def read_lines(path: Path, encoding: str) -> list[str]:
+    """The lines without their ends. A byte-order mark overrules `encoding`."""
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as stream:
-            lines = stream.readlines()
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it with the encoding UTF-8") from None
-    for number, line in enumerate(lines, 1):
-        if "\0" in line:
-            raise InputError(f"line {number} is not UTF-8 text; save it with the encoding UTF-8")
+        text, _ = webencodings.decode(_read_bytes(path), encoding, errors="strict")
+    except LookupError:
+        raise InputError(f"there is no encoding named {show(encoding)}") from None
+    except UnicodeDecodeError as error:
+        raise _not_text(error.object.count(b"\n", 0, error.start) + 1, error.encoding) from None
+    if (position := text.find("\0")) >= 0:
+        raise _not_text(text.count("\n", 0, position) + 1, encoding)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    limits.check_shape(text.count("\n"), 0)
+    lines = text.removesuffix("\n").split("\n")
+    if max(map(len, lines)) > limits.MAX_LINE:
+        raise InputError(f"a line is over the limit of {limits.MAX_LINE:,} characters")
     return lines
 
 
-def _check_unpacked_size(path: Path, opener: Callable[..., Any]) -> None:
+def _read_bytes(path: Path) -> bytes:
+    unpack = _UNPACKERS.get(path.suffix.lower())
+    if unpack is None:
+        return path.read_bytes()
     size = 0
-    with parsing(f"a {path.suffix} file"), opener(path, "rb") as stream:
+    with path.open("rb") as packed, parsing(f"a {path.suffix} file"), unpack(packed) as stream:
+        # Measured first, so that an oversized archive costs no memory.
         while block := stream.read(1 << 20):
             size += len(block)
-            limits.check_bytes(size)
+            limits.check_bytes(size, packed.tell())
+        stream.seek(0)
+        return stream.read()
+
+
+def _not_text(line: int, encoding: str) -> InputError:
+    return InputError(
+        f"line {line} is not {encoding.upper()} text; save the file as UTF-8, or give its "
+        "encoding, such as windows-1252"
+    )
