@@ -23,6 +23,11 @@ from mldf.study.scoreboard import Ranking, Scoreboard, error
 from mldf.study.statistics import LEVEL, direction
 from mldf.study.verdicts import GUARDED, PUBLISHED
 
+_FOOTNOTES = {
+    APPROXIMATE: "An approximation of the method.",
+    INCOMPLETE: "From fewer splits than planned.",
+}
+
 
 class Comparison:
     """A study's methods side by side, each tested against one reference method."""
@@ -78,24 +83,40 @@ class Comparison:
         def entry(dataset: str, method: str) -> Cell:
             times = [self.seconds(dataset, method, measure) for measure in MEASURES]
             known = [time for time in times if time is not None]
-            return Cell(wording.seconds(fmean(known))) if known else self._absence(dataset, method)
+            if not known:
+                return self._absence(dataset, method)
+            approximation = self._approximation(dataset, method)
+            marks = APPROXIMATE if approximation else ""
+            return Cell(wording.seconds(fmean(known)), marks=marks, hint=approximation)
 
         def memory(method: str) -> str:
             peaks = [r.peak_memory_mb for d in self.datasets for r in self._finished(d, method)]
             return f"{max(peaks):,.0f}" if peaks else MISSING
 
+        rows: list[list[Cell | str]] = [
+            [method, *(entry(dataset, method) for dataset in self.datasets), memory(method)]
+            for method in self.methods
+        ]
+        note = (
+            "The mean over splits and measures. A cascade is fitted for one measure, and charged "
+            "for that measure's layers. Peak memory is the highest of any of the method's jobs."
+        )
         return Table(
             "time",
             "Seconds to fit and predict",
             ["Method", *self.datasets, "Peak memory (MB)"],
-            [[m, *(entry(d, m) for d in self.datasets), memory(m)] for m in self.methods],
+            rows,
             "l" + "r" * (len(self.datasets) + 1),
-            "The mean over splits and measures. A cascade is fitted for one measure, and charged "
-            "for that measure's layers. Peak memory is the highest of any of the method's jobs.",
+            " ".join([note, *_footnotes(rows)]),
         )
 
     def _finished(self, dataset: str, method: str) -> list[Result]:
         return [result for result in self._results[dataset, method] if result.status == "ok"]
+
+    def _approximation(self, dataset: str, method: str) -> str:
+        return next(
+            (r.approximation for r in self._finished(dataset, method) if r.approximation), ""
+        )
 
     def _absence(self, dataset: str, method: str) -> Cell:
         results = self._results[dataset, method]
@@ -109,9 +130,7 @@ class Comparison:
             return self._absence(dataset, method)
         splits = len(self.board.scores(dataset, method, measure))
         support, test = self._test(dataset, method, measure) or (0, "")
-        approximation = next(
-            (r.approximation for r in self._finished(dataset, method) if r.approximation), ""
-        )
+        approximation = self._approximation(dataset, method)
         hints = [f"{splits} of {wording.count(self.splits[dataset], 'split')}", test, approximation]
         marks = (
             SUPPORT_MARKS[support]
@@ -134,27 +153,25 @@ class Comparison:
         return " / ".join(str(outcomes.count(o)) for o in (1, 0, -1)) if outcomes else MISSING
 
     def _note(self, rows: list[list[Cell | str]], ranking: Ranking | None) -> str:
-        cells = [cell for row in rows for cell in row if isinstance(cell, Cell)]
-        marks = "".join(cell.marks for cell in cells)
-        if not any(cell.deviation for cell in cells):
-            notes = ["The best is in bold. One split gives no deviation and no test."]
-        else:
-            notes = ["Mean ± standard deviation, the best in bold."]
-            if self.reference:
-                notes.append(
-                    f"Marks: {self.reference} is significantly better ({FAVOURS}) or worse "
-                    f"({OPPOSES}) at {LEVEL}; W / T / L counts its wins, ties and losses."
-                )
-        if APPROXIMATE in marks:
-            notes.append(f"{APPROXIMATE} An approximation of the method.")
-        if INCOMPLETE in marks:
-            notes.append(f"{INCOMPLETE} From fewer splits than planned.")
-        if self.reference and ranking and len(ranking.datasets) < len(self.datasets):
-            left_out = (d for d in self.datasets if d not in ranking.datasets)
+        deviations = [cell.deviation for row in rows for cell in row if isinstance(cell, Cell)]
+        notes = [f"Mean{' ± standard deviation' if any(deviations) else ''}, the best in bold."]
+        if self.reference and any(deviations):
             notes.append(
-                f"The ranks leave out {wording.listed(left_out)}, where a score is missing."
+                f"Marks: {self.reference} is significantly better ({FAVOURS}) or worse "
+                f"({OPPOSES}) at {LEVEL}; W / T / L counts its wins, ties and losses."
             )
+        if 1 in self.splits.values():
+            notes.append("One split gives no deviation and no test.")
+        notes += _footnotes(rows)
+        left_out = [d for d in self.datasets if ranking is None or d not in ranking.datasets]
+        if self.reference and left_out:
+            notes.append(f"Ranks leave out {wording.listed(left_out)}, where a score is missing.")
         return " ".join(notes)
+
+
+def _footnotes(rows: list[list[Cell | str]]) -> list[str]:
+    marks = "".join(cell.marks for row in rows for cell in row if isinstance(cell, Cell))
+    return [f"{mark} {meaning}" for mark, meaning in _FOOTNOTES.items() if mark in marks]
 
 
 def score_cell(

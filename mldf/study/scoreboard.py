@@ -96,7 +96,7 @@ class Scoreboard:
     def ranking(
         self, measure: str, datasets: Sequence[str], methods: Sequence[str]
     ) -> Ranking | None:
-        """Leave out the methods with no score at all, then the datasets that lack one of the rest."""
+        """Leave out the methods with no score, then the datasets that lack any of the rest."""
         scored = [m for m in methods if any(self.scores(d, m, measure) for d in datasets)]
         complete = [d for d in datasets if all(self.scores(d, m, measure) for m in scored)]
         if not scored or not complete:

@@ -34,9 +34,14 @@ class Evidence:
     adjusted_p_value: float | None = None
 
     @property
+    def leaning(self) -> int:
+        """1 if the mean alone is on the claim's side, -1 if it is against it, else 0."""
+        return (self.gain > -self.margin) - (self.gain < -self.margin)
+
+    @property
     def support(self) -> int:
         """1 if the cell favours the claim significantly, -1 if it opposes it, else 0."""
-        return direction(self.gain + self.margin, self.adjusted_p_value)
+        return direction(self.leaning, self.adjusted_p_value)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,9 @@ def overrun(dataset, split, rng, later_gain=0.0, forest=0.25, kept=4, depth=20, 
     path = np.interp(range(1, depth + 1), [1, kept, depth + 1e-9], [0.28, 0.2, 0.2 - later_gain])
 
     def curve(measure):
-        train, test = error(measure, path + [[0.005], [0]] + rng.normal(0, noise, (2, depth)))
+        train, test = error(
+            measure, np.array([path + 0.005, path]) + rng.normal(0, noise, (2, depth))
+        )
         return Curve(kept, train.tolist(), test.tolist())
 
     curves = {prefix + m: curve(m) for prefix in ("", "mldf/") for m in MEASURES}

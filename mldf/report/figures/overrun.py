@@ -89,6 +89,6 @@ def _panel(axes: Axes, curves: Sequence[Curve], forest: float) -> None:
         ticks = [curve.kept for curve in curves]
         axes.vlines(ticks, 0, 0.045, color=RED, linewidth=1, transform=axes.get_xaxis_transform())
     axes.set_xticks([1, *range(5, depth + 1, 5)] if depth >= 10 else layers)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axes.margins(y=0.12)
     axes.grid(axis="y")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,11 +18,11 @@ from mldf.study.verdicts import GUARDED, NO_REUSE, PUBLISHED, SUBJECTS
 
 _NAMES = {NO_REUSE: "no reuse", PUBLISHED: "mean rule (mldf-mean)", GUARDED: "guarded rule (mldf)"}
 _SMALLEST_SPAN = 0.002  # so that rounding-sized gains are not blown up
-_HUB = 0.25  # the innermost ring's radius
+_HUB = 0.2  # the innermost ring's radius
 _ANGLES = np.radians(120 - 60 * np.arange(len(MEASURES) + 1))  # clockwise, and back to the start
 _SPOKES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 _LEGEND_INCHES = 0.35
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     NO_REUSE: {"color": INK, "linestyle": (0, (3, 2)), "linewidth": 1, "zorder": 4},
     **{
         s: method_styles([])[s] | {"linewidth": 1.3, "markersize": 3.5, "zorder": 3}
@@ -75,11 +76,7 @@ def _radar(axes: Axes, dataset: str, by_rule: dict[str, list[float]]) -> None:
         return _SPOKES * np.interp([*gain, gain[0]], rings[[0, -1]], [_HUB, 1])
 
     for ring in rings:
-        x, y = outline([ring] * len(MEASURES))
-        axes.plot(x, y, color=PALE, linewidth=0.6, zorder=1)
-        text = f"{round(ring, 9):+g}".replace("-", "−") if round(ring, 9) else "0"
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.4, "alpha": 0.85}
-        axes.text(0, y[0], text, ha="center", va="center", size=6, color=GREY, bbox=box, zorder=5)
+        axes.plot(*outline([ring] * len(MEASURES)), color=PALE, linewidth=0.6, zorder=1)
     for measure, (x, y) in zip(MEASURES, _SPOKES.T, strict=False):
         axes.plot([_HUB * x, x], [_HUB * y, y], color=PALE, linewidth=0.6, zorder=1)
         level = abs(y) < 0.1
@@ -94,6 +91,8 @@ def _radar(axes: Axes, dataset: str, by_rule: dict[str, list[float]]) -> None:
         )
     for rule, gain in {NO_REUSE: [0.0] * len(MEASURES), **by_rule}.items():
         axes.plot(*outline(gain), **_STYLES[rule])
-    axes.text(0, 1.3, label(dataset), ha="center", weight="bold", size=8.5)
-    axes.set(xlim=(-1.6, 1.8), ylim=(-1.35, 1.6), aspect="equal")
+    axes.text(0, 1.46, label(dataset), ha="center", weight="bold", size=8.5)
+    scale = f"rings {rings[1] - rings[0]:.1g} apart"
+    axes.text(0, 1.27, scale, ha="center", size=6.5, color=GREY)
+    axes.set(xlim=(-1.65, 1.75), ylim=(-1.3, 1.75), aspect="equal")
     axes.set_axis_off()

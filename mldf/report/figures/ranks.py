@@ -55,7 +55,7 @@ def _diagram(
     k = len(ranks)
     names = {method: label(method, 18) for method, _ in ranks}
     # Each side keeps room for the longest name and its rank, as a share of the panel's width.
-    side = 0.015 * (max(map(len, names.values())) + 6)
+    side = 0.0155 * (max(map(len, names.values())) + 6)
     room = (k - 1) * side / (1 - 2 * side)
     axes.set_xlim(1 - room, k + room)
     axes.set_axis_off()

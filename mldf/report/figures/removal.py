@@ -14,24 +14,31 @@ from mldf.study.statistics import Effects, RemovalEffects
 # Light ends keep the printed numbers legible; the numbers' signs carry the sense in grey print.
 _HARM = LinearSegmentedColormap.from_list("harm", [SKY, "white", "#EE8433"]).with_extremes(bad=PALE)
 _SIDE_BY_SIDE = 7  # labels
+_SHORT_NAME = 16  # characters; with longer names, the columns are numbered
 
 
 def draw_removal(removal: RemovalEffects) -> Figure:
-    names = [label(name) for name in removal.labels]
-    beside = len(names) <= _SIDE_BY_SIDE and max(map(len, names)) <= 16
+    rows = columns = [label(name, 40) for name in removal.labels]
+    short = max(map(len, rows)) <= _SHORT_NAME
+    if not short:
+        columns = [str(number) for number in range(1, len(rows) + 1)]
+        rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
+    beside = short and len(rows) <= _SIDE_BY_SIDE
     panel_height = (
-        0.85 + 0.04 * max(map(len, names)) + (0.27 if beside else 0.21) * (len(names) + 1)
+        0.7 + 0.04 * max(map(len, columns)) + (0.27 if beside else 0.21) * (len(rows) + 1)
     )
     figure = Figure(figsize=(WIDTH, panel_height * (1 if beside else 2)), layout="constrained")
     accuracy, brier = figure.subplots(*((1, 2) if beside else (2, 1)))
-    _heat_map(accuracy, "Change in accuracy ↑ (× 1000)", names, removal.accuracy, harm=-1)
-    _heat_map(brier, "Change in Brier score ↓ (× 1000)", names, removal.brier, harm=1)
+    _heat_map(accuracy, "Change in accuracy ↑ (× 1000)", rows, columns, removal.accuracy, harm=-1)
+    _heat_map(brier, "Change in Brier score ↓ (× 1000)", rows, columns, removal.brier, harm=1)
     return figure
 
 
-def _heat_map(axes: Axes, title: str, names: list[str], effects: Effects, harm: int) -> None:
+def _heat_map(
+    axes: Axes, title: str, rows: list[str], columns: list[str], effects: Effects, harm: int
+) -> None:
     """`harm` is the sign of a change for the worse."""
-    n = len(names)
+    n = len(rows)
     # The scale reaches at least the typical floor, so that mere noise stays pale.
     limit = max(np.abs(np.nan_to_num(effects.change)).max(), np.median(effects.floor), 1e-9)
     places = 1 if limit >= 0.002 else 2
@@ -68,9 +75,13 @@ def _heat_map(axes: Axes, title: str, names: list[str], effects: Effects, harm: 
             in_layout=False,
         )
     axes.axhline(n - 0.4, color=GREY, linewidth=0.6)
-    axes.set_xticks(range(n), names, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks([*range(n), floor_row], [*names, "noise floor"])
-    axes.get_yticklabels()[-1].set(color=GREY, style="italic")
+    axes.set_xticks(range(n), columns)
+    if max(map(len, columns)) > 3:
+        axes.tick_params(axis="x", labelrotation=35)
+        for name in axes.get_xticklabels():
+            name.set(ha="right", rotation_mode="anchor")
+    axes.set_yticks([*range(n), floor_row], [*rows, "noise floor"])
+    axes.get_yticklabels()[-1].set(color=GREY)
     axes.set(title=title, xlabel="Scored label", ylabel="Deleted label", ylim=(n + 0.65, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

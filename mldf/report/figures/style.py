@@ -6,9 +6,12 @@ from functools import cache
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from anyascii import anyascii
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 WIDTH = 7.2  # inches
 # Okabe and Ito's colours, which stay apart in every common kind of colour blindness.
@@ -50,7 +53,7 @@ _SETTINGS: dict[str, Any] = {
 }
 _COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK)
 _MARKERS = "osD^vPX<>ph*d"
-_FIXED_ORDER = ("mldf", "mldf-mean", "rf-pct", "mldf-plus")
+_FIXED_ORDER = ("mldf", "mldf-mean", "rf-pct", "mldf-plus")  # these look the same in every study
 
 
 def images(draw: Callable[[], Figure]) -> dict[str, bytes]:
@@ -58,7 +61,12 @@ def images(draw: Callable[[], Figure]) -> dict[str, bytes]:
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", _SETTINGS]):
         figure = draw()
-        figure.savefig(png, format="png", dpi=200)
+        canvas = FigureCanvasAgg(figure)
+        figure.set_dpi(200)
+        canvas.draw()
+        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        # A palette looks the same in a third of the bytes.
+        pixels.quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(200, 200))
         figure.set_layout_engine("none")  # the layout is the slow part, and is done
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}

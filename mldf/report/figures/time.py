@@ -1,6 +1,7 @@
 """Accuracy against time."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,7 +20,7 @@ def draw_accuracy_against_time(
 ) -> Figure:
     """`points` is by measure, then by method."""
     figure = Figure(figsize=(WIDTH, 4.9), layout="constrained")
-    marker = {
+    marker: dict[str, Any] = {
         "linestyle": "",
         "markersize": 6.5,
         "markeredgecolor": "white",

@@ -36,8 +36,8 @@ def feature_reuse(study: Study) -> Section | None:
     ]
     caption = (
         "Each axis gives the mean gain over the cascade without reuse, which is the dashed "
-        "hexagon: outward is better. All axes of a chart share one scale, but the charts do not, "
-        "and a wide gap may be a small number."
+        "hexagon: outward is better. Each chart has its own scale, given under its title, so a "
+        "wide gap may be a small number."
     )
     blocks: list[Block] = [
         Paragraph(
@@ -92,7 +92,8 @@ def layer_overrun(study: Study) -> Section | None:
             if len(results) > 1:
                 caption = (
                     f"Means over {len(results)} splits. The red circle is at the median kept layer "
-                    "L, with a tick below for each split's own. The green triangle is RF-PCT's test score."
+                    "L, with a tick below for each split's own. The green triangle is RF-PCT's "
+                    "test score."
                 )
             charts.append(
                 Chart(
@@ -124,7 +125,8 @@ def label_removal(study: Study) -> Section | None:
         name = f"label-removal-{slug(dataset)}"
         caption = (
             f"Mean changes over {wording.count(removal.fits, 'fit')}, in thousandths; orange is "
-            f"worse and blue better. A box marks a change beyond its column's noise floor. {_findings(removal)}"
+            f"worse and blue better. A box marks a change beyond its column's noise floor. "
+            + _findings(removal)
         )
         blocks += [
             Chart(name, f"Label removal on {dataset}", caption, partial(draw_removal, removal)),
@@ -145,15 +147,15 @@ def label_removal(study: Study) -> Section | None:
 def _findings(removal: RemovalEffects) -> str:
     labels, brier = removal.labels, removal.brier
     text = (
-        f"Of {len(labels) * (len(labels) - 1)} pairs, {removal.accuracy.marked.sum()} are marked "
-        f"for accuracy and {brier.marked.sum()} for the Brier score, which is steadier."
+        f"Marked, of {len(labels) * (len(labels) - 1)} pairs: {removal.accuracy.marked.sum()} for "
+        f"accuracy and {brier.marked.sum()} for the Brier score, which is steadier."
     )
     harmed = sorted(
         np.argwhere(brier.marked & (brier.change > 0)), key=lambda ij: -brier.change[*ij]
     )
     if harmed:
-        pairs = (f"“{labels[j]}” on “{labels[i]}”" for i, j in harmed[:_NAMED_PAIRS])
-        text += f" By that score, the labels that lean most are {wording.listed(pairs)}."
+        pairs = (f"“{labels[j]}” leans on “{labels[i]}”" for i, j in harmed[:_NAMED_PAIRS])
+        text += f" By that score, strongest first, {wording.listed(pairs)}."
     return text
 
 

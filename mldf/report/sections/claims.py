@@ -23,27 +23,33 @@ from mldf.study.statistics import LEVEL
 from mldf.study.verdicts import Claim, Evidence, Judgement
 
 _INTRODUCTION = (
-    "The claims are those of Yang, Wu, Jiang and Zhou, “Multi-Label Learning with Deep Forest”. "
-    "They are judged on mldf-mean, which reuses features by the published rule. Beside it stands "
-    "mldf, whose guarded rule is this project's own."
+    "The claims are those of Yang, Wu, Jiang and Zhou, “Multi-Label Learning with Deep Forest”, "
+    "as a published summary gives them. They are judged on mldf-mean, which reuses features by "
+    "the published rule. Beside it stands mldf, whose guarded rule is this project's own, and was "
+    "chosen after seeing the test scores of several benchmarks' first split."
 )
 _RULE = (
     "A cell is one comparison on one dataset and measure. Each gets the corrected resampled "
-    f"t-test at {LEVEL}, with Holm's correction within the claim. A claim held if some cells favour "
-    "it significantly and none oppose it, did not hold if any oppose it, and is undecided otherwise."
+    f"t-test at {LEVEL}, with Holm's correction within the claim; the claims' p-values are the "
+    "corrected ones. A claim held if some cells favour it significantly and none oppose it, did "
+    "not hold if any oppose it, and is undecided otherwise."
 )
 _READINGS = {
     "best": f"MLDF is set against each of {wording.listed(verdicts.BASELINES)}, on every dataset "
-    "and measure. One significant loss refutes the claim.",
+    "and measure.",
     "reuse": f"MLDF is set against the same cascade without reuse, {verdicts.NO_REUSE}.",
     "later-layers": "Growth goes on past the kept layer L, and the test score at the last layer is "
     "set against that at L. A test cannot show that a difference is nil, so “next to nothing” is "
-    f"read as less than {verdicts.NEGLIGIBLE:.0%} of the error left at L (the loss, or one minus the "
-    "score). A cell favours the claim if the later layers gain significantly less than that, as "
-    "when they do harm, and opposes it if they gain significantly more.",
-    "beats-forest": "In each panel of the overrun ablation, the test score at the kept layer is set "
-    "against that of RF-PCT on the same split.",
+    f"read as less than {verdicts.NEGLIGIBLE:.0%} of the error left at L (the loss, or one minus "
+    "the score). A cell favours the claim if the later layers gain significantly less than that, "
+    "as when they do harm, and opposes it if they gain significantly more.",
+    "beats-forest": "In each panel of the overrun ablation, the test score at the kept layer is "
+    "set against that of RF-PCT on the same split.",
 }
+_PAPER_DATASETS = (
+    *("cal500", "enron", "image", "scene", "yeast"),
+    *("corel16k-s1", "corel16k-s2", "eurlex-sm", "mediamill"),
+)
 _NEEDS = {
     "best": "{subject} and at least one of the five baselines",
     "reuse": "the feature_reuse ablation",
@@ -64,8 +70,18 @@ def section(study: Study) -> Section:
         )
         for claim in claims
     ]
-    blocks: list[Block] = [Paragraph(_INTRODUCTION), _overview(claims), *cards]
-    return Section("claims", "The paper's claims", blocks)
+    blocks: list[Block] = [Paragraph(_INTRODUCTION), _overview(claims)]
+    if scope := _scope(study):
+        blocks.append(Paragraph(scope))
+    return Section("claims", "The paper's claims", [*blocks, *cards])
+
+
+def _scope(study: Study) -> str:
+    run = {result.dataset for result in study.comparison if result.status == "ok"}
+    absent = [dataset for dataset in _PAPER_DATASETS if dataset not in run]
+    if len(absent) == len(_PAPER_DATASETS):
+        return "None of the paper's nine datasets was run: these verdicts are on other data."
+    return f"Not run, of the paper's nine datasets: {wording.listed(absent)}." if absent else ""
 
 
 def _counts(cells: Sequence[Evidence]) -> dict[str, int]:
@@ -102,11 +118,12 @@ def _ruling(study: Study, claim: Claim, judgement: Judgement) -> Ruling:
         needs = _NEEDS[claim.key].format(subject=subject)
         return Ruling(subject, judgement.verdict, {}, f"This needs results of {needs}.", "")
     counts = _counts(cells)
+    leanings = [cell.leaning for cell in cells]
     sentences = [
-        f"Of {wording.count(len(cells), 'cell')}, {counts['favour']} for the claim, "
-        f"{counts['oppose']} against it and {counts['undecided']} undecided.",
-        f"By the mean alone, {sum(cell.gain + cell.margin > 0 for cell in cells)} lean for it and "
-        f"{sum(cell.gain + cell.margin < 0 for cell in cells)} against.",
+        f"{wording.count(len(cells), 'cell')}: {counts['favour']} for the claim, "
+        f"{counts['undecided']} undecided, {counts['oppose']} against.",
+        f"By the mean alone: {leanings.count(1)} for, {leanings.count(0)} level, "
+        f"{leanings.count(-1)} against.",
     ]
     if judgement.opposing:
         worst = min(judgement.opposing, key=lambda cell: cell.gain)
@@ -121,9 +138,10 @@ def _ruling(study: Study, claim: Claim, judgement: Judgement) -> Ruling:
 
 def _describe(subject: str, cell: Evidence) -> str:
     ours = "the kept layer" if cell.rival == verdicts.LAST_LAYER else subject
+    standing = f"{'trails' if cell.gain < 0 else 'leads'} {cell.rival} by {abs(cell.gain):.4f}"
     return (
         f"{wording.in_sentence(cell.measure)} on {cell.dataset}, where {ours} "
-        f"{'trails' if cell.gain < 0 else 'leads'} {cell.rival} by {abs(cell.gain):.4f} "
+        f"{standing if cell.gain else f'is level with {cell.rival}'} "
         f"({wording.p_value(cell.adjusted_p_value)})"
     )
 

@@ -23,7 +23,10 @@ _SHORTEST_TIME = 1e-4  # a logarithmic axis has no place for zero
 
 def scores(study: Study) -> Section:
     comparison = Comparison(study)
-    text = "All methods get the same splits. A cascade is fitted once per measure, and each fit is scored on its own measure."
+    text = (
+        "All methods get the same splits. A cascade is fitted once per measure, and each fit is "
+        "scored on its own measure."
+    )
     if comparison.reference:
         text += (
             f" Each method is tested against {comparison.reference} by the corrected resampled "
@@ -89,8 +92,8 @@ def ranks(study: Study) -> Section | None:
         blocks.append(
             Paragraph(
                 f"Friedman's test and the critical-difference diagram need {FRIEDMAN_DATASETS} "
-                f"datasets on which {FRIEDMAN_METHODS} or more methods all have a score. This study "
-                f"has too few{' for some measures' if testable else ''}."
+                f"datasets on which {FRIEDMAN_METHODS} or more methods all have a score. This "
+                f"study has too few{' for some measures' if testable else ''}."
             )
         )
     return Section("ranks", "Ranks", blocks)
@@ -140,9 +143,9 @@ def _friedman_table(rankings: dict[str, Ranking]) -> Table:
 
 def time(study: Study) -> Section | None:
     comparison = Comparison(study)
-    points = {m: found for m in MEASURES if (found := _time_and_score(comparison, m))}
     if not any(result.seconds for result in study.comparison):
         return None
+    points = {m: found for m in MEASURES if (found := _time_and_score(comparison, m))}
     blocks: list[Block] = [comparison.time_table()]
     if points:
         caption = (

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from textwrap import shorten
 
 import yaml
 
@@ -13,7 +12,7 @@ from mldf.study.results import Result, Study
 
 STATUS = {"failed": "failed", "timeout": "timed out"}
 NOT_RUN = "not run"
-_REASON_LENGTH = 400
+_REASON_LENGTH = 600
 
 
 def summary(study: Study) -> str:
@@ -36,7 +35,8 @@ def _protocol(study: Study) -> str:
         return f"{protocol['folds']}-fold cross-validation ({splits} of each)"
     if protocol["kind"] == "given":
         return "each dataset's own training and test parts"
-    return f"hold-out with {100 * protocol['train_share']:.3g}% of the rows to train ({splits} of each)"
+    share = f"{100 * protocol['train_share']:.3g}%"
+    return f"hold-out with {share} of the rows to train ({splits} of each)"
 
 
 def datasets(study: Study) -> Section:
@@ -51,7 +51,9 @@ def datasets(study: Study) -> Section:
             rows.append([name, *[MISSING] * 4, str(splits), "not loaded"])
     header = ["Dataset", "Rows", "Features", "Labels", "Labels per row", "Splits", "Credit"]
     return Section(
-        "datasets", "Datasets", [Table("datasets", "The datasets", header, rows, "lrrrrrp")]
+        "datasets",
+        "Datasets",
+        [Table("datasets", "Size and origin of each dataset", header, rows, "lrrrrrp")],
     )
 
 
@@ -67,13 +69,18 @@ def problems(study: Study) -> Section | None:
             splits[dataset, method, "approximate", result.approximation].append(split)
     if not splits:
         return None
+    by_method = sorted(splits.items(), key=lambda item: item[0][1])
     rows = [
-        [method, dataset, _ranges(numbers), status, shorten(reason, _REASON_LENGTH) or MISSING]
-        for (dataset, method, status, reason), numbers in splits.items()
+        [method, dataset, _ranges(numbers), status, _shorten(reason) or MISSING]
+        for (dataset, method, status, reason), numbers in by_method
     ]
     header = ["Method", "Dataset", "Splits", "Status", "Reason"]
     table = Table("caveats", "Jobs with no result or an approximate one", header, rows, "llllp")
     return Section("caveats", "Caveats", [table])
+
+
+def _shorten(reason: str) -> str:
+    return reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH] + "…"
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -1,0 +1,68 @@
+"""What the figures plot, read back from their artists."""
+
+import numpy as np
+import pytest
+
+from mldf.report.figures.overrun import draw_overrun
+from mldf.report.figures.radar import draw_radars
+from mldf.report.figures.ranks import cliques
+from mldf.report.figures.removal import draw_removal
+from mldf.report.figures.style import label, method_styles
+from mldf.report.figures.time import unbeaten
+from mldf.study.statistics import removal_effects
+from mldf.study.verdicts import overrun_curves, reuse_scores
+from tests.report.studies import overrun, removal, study
+
+
+def marked_with(axes, marker):
+    (line,) = [line for line in axes.lines if line.get_marker() == marker]
+    return line.get_xydata()
+
+
+def test_better_is_outward_on_every_axis():
+    rules = {"mldf": 0.2, "mldf-mean": 0.23, "mldf-no-reuse": 0.21}
+    (axes,) = draw_radars(reuse_scores(study(rules, {"d": 2}, noise=0)), ["d"]).axes
+    (no_reuse,) = [line.get_xydata() for line in axes.lines if line.is_dashed()]
+    mean, none, guarded = (
+        np.hypot(*points.T) for points in (marked_with(axes, "s"), no_reuse, marked_with(axes, "o"))
+    )
+    assert (mean < none).all()
+    assert none - mean == pytest.approx(2 * (guarded - none))
+
+
+def test_the_circle_is_at_the_kept_layer_and_the_triangle_at_the_forest():
+    result = overrun("d", 0, np.random.default_rng(0), kept=7)
+    figure = draw_overrun("d", [overrun_curves(result, "mldf-mean")], [result.reference])
+    for axes, measure in zip(figure.axes, result.scores, strict=True):
+        assert marked_with(axes, "o").tolist() == [[7, result.scores[measure]]]
+        assert marked_with(axes, "^")[1].tolist() == [7, result.reference[measure]]
+
+
+def test_the_box_is_in_the_deleted_labels_row_and_the_leaning_labels_column():
+    effects = removal_effects([removal(np.random.default_rng(0), "abc", planted=0.05)])
+    for axes in draw_removal(effects).axes:
+        (box,) = axes.patches
+        assert box.get_center() == pytest.approx([1, 0])
+        assert axes.collections[0].get_array()[0, 1] > 0  # harm has one colour in both maps
+
+
+def test_bars_join_the_largest_groups_only():
+    assert cliques([1, 2, 2.5, 3.5, 7], 1.6) == [(1, 2.5), (2, 3.5)]
+    assert cliques([1, 3], 1.6) == []
+
+
+def test_the_front_follows_the_measures_direction():
+    points = [(3, 0.4), (1, 0.5), (2, 0.6)]
+    assert unbeaten("coverage", points) == [(1, 0.5), (3, 0.4)]
+    assert unbeaten("macro_auc", points) == [(1, 0.5), (2, 0.6)]
+
+
+def test_thirteen_methods_differ_in_grey_print():
+    methods = [f"m{number}" for number in range(13)]
+    styles = method_styles(methods)
+    assert len({styles[method]["marker"] for method in methods}) == 13
+
+
+def test_labels_are_short_and_have_no_missing_glyphs():
+    assert label("Größe\nЖ 数据") == "Größe Ж ShuJu"
+    assert label("abcdefghijklmnop", 8) == "abcd…nop"

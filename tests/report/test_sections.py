@@ -1,0 +1,143 @@
+"""What the tables say. No figure is drawn here."""
+
+import math
+from dataclasses import replace
+
+from mldf.report.document import ClaimCard, Paragraph
+from mldf.report.score_tables import Comparison
+from mldf.report.sections import claims, comparison, setting
+from tests.report.studies import study
+
+
+def rows(table):
+    return {row[0].text: row[1:] for row in table.cells}
+
+
+def texts(cells):
+    return [str(cell) for cell in cells]
+
+
+def altered(synthetic, where, **fields):
+    results = [replace(r, **fields) if where(r) else r for r in synthetic.comparison]
+    return replace(synthetic, comparison=results)
+
+
+def prose(section):
+    return " ".join(block.text for block in section.blocks if isinstance(block, Paragraph))
+
+
+def test_a_score_table_by_hand():
+    synthetic = study({"mldf": 0, "ecc": 0, "mlfe": 0, "rakel": 0}, {"d": 3})
+    scores = [0.70, 0.72, 0.74, 0.60, 0.621, 0.64, 0.80, 0.821, 0.84, 0.74, 0.70, 0.69]
+    results = [
+        replace(r, scores={"macro_auc": score, "coverage": score})
+        for r, score in zip(synthetic.comparison, scores, strict=True)
+    ]
+    methods = Comparison(replace(synthetic, comparison=results))
+    higher = rows(methods.score_table("macro_auc"))
+    assert {method: texts(cells) for method, cells in higher.items()} == {
+        "mldf": ["0.720 ± 0.020", "–", "2.00"],
+        "ecc": ["0.620 ± 0.020 ●", "1 / 0 / 0", "4.00"],
+        "mlfe": ["0.820 ± 0.020 ○", "0 / 0 / 1", "1.00"],
+        "rakel": ["0.710 ± 0.026", "0 / 1 / 0", "3.00"],
+    }
+    assert [method for method, cells in higher.items() if cells[0].bold] == ["mlfe"]
+    lower = rows(methods.score_table("coverage"))
+    assert [(m, c[0].marks) for m, c in lower.items() if c[0].bold] == [("ecc", "○")]
+
+
+def test_one_split_has_no_deviation_and_no_test():
+    table = Comparison(study({"mldf": 0.2, "ecc": 0.3}, {"d": 1}, noise=0)).score_table("coverage")
+    assert texts(rows(table)["ecc"]) == ["0.300", "–", "2.00"]
+    assert "no test" in table.note
+
+
+def test_without_mldf_the_first_method_is_the_reference():
+    table = Comparison(study({"knn": 0.2, "ecc": 0.3}, {"d": 5})).score_table("coverage")
+    assert "knn is significantly better" in table.note
+    assert rows(table)["ecc"][0].marks == "●"
+
+
+def test_one_method_is_not_compared():
+    synthetic = study({"ecc": 0.3}, {"d": 2})
+    assert Comparison(synthetic).score_table("coverage").header == ["Method", "d"]
+    assert comparison.ranks(synthetic) is None
+
+
+def test_each_kind_of_gap_shows_as_what_it_is():
+    synthetic = study({"mldf": 0.2, "ecc": 0.3}, dict.fromkeys("abcdefg", 3), noise=0)
+
+    def on(dataset, splits=range(3)):
+        return lambda r: (r.dataset, r.method) == (dataset, "ecc") and r.split in splits
+
+    synthetic = altered(synthetic, on("a"), status="failed", reason="No memory", scores={})
+    synthetic = altered(synthetic, on("b"), status="timeout", reason="Over 5 s", scores={})
+    synthetic = altered(synthetic, on("c", [0, 2]), status="failed", reason="Singular", scores={})
+    synthetic = altered(synthetic, on("d"), scores={"coverage": math.nan})
+    synthetic = altered(synthetic, on("e"), approximation="Half the rows")
+    synthetic = replace(synthetic, comparison=[r for r in synthetic.comparison if not on("f")(r)])
+
+    table = Comparison(synthetic).score_table("coverage")
+    assert texts(rows(table)["ecc"][:6]) == [
+        *("failed", "timed out", "0.300 ‡", "undefined", "0.300 ± 0.000 †", "not run")
+    ]
+    assert "Ranks leave out a, b, d and f" in table.note
+    assert setting.problems(synthetic).tables[0].rows == [
+        ["ecc", "a", "0–2", "failed", "No memory"],
+        ["ecc", "b", "0–2", "timed out", "Over 5 s"],
+        ["ecc", "c", "0, 2", "failed", "Singular"],
+        ["ecc", "e", "0–2", "approximate", "Half the rows"],
+        ["ecc", "f", "0–2", "not run", "–"],
+    ]
+    assert "Of 42 jobs, 11 gave no result" in setting.summary(synthetic)
+
+
+def test_a_method_that_always_fails_does_not_stop_the_ranks():
+    synthetic = study({"mldf": 0.2, "bad": 0, "ecc": 0.3, "mlfe": 0.4}, dict.fromkeys("abcd", 2))
+    synthetic = altered(synthetic, lambda r: r.method == "bad", status="failed", scores={})
+    ranks, friedman = comparison.ranks(synthetic).tables
+    assert {method: cells[-1].text for method, cells in rows(ranks).items()} == {
+        **{"mldf": "1.00", "ecc": "2.00", "mlfe": "3.00", "bad": "–"}
+    }
+    assert texts(rows(friedman)["Macro-AUC"]) == ["4", "3", "8.00", "p = 0.018", "1.66"]
+
+
+def test_few_datasets_get_no_friedman_test():
+    section = comparison.ranks(study({"mldf": 0.2, "ecc": 0.3, "mlfe": 0.4}, {"a": 2, "b": 2}))
+    assert not section.charts
+    assert "too few" in prose(section)
+
+
+def test_mldf_plus_is_counted_against_mldf():
+    synthetic = study({"mldf": 0.2, "mldf-plus": 0.15}, {"a": 5, "b": 5})
+    results = [
+        replace(r, scores=r.scores | {"coverage": r.scores["coverage"] + 0.2})
+        if (r.dataset, r.method) == ("b", "mldf-plus")
+        else r
+        for r in synthetic.comparison
+    ]
+    text = prose(comparison.scores(replace(synthetic, comparison=results)))
+    assert "better than mldf in 11 of 12 dataset × measure cells (92%)" in text
+    assert "significantly worse in 1: coverage on b." in text
+
+
+def test_a_verdict_says_what_it_does_not_rest_on():
+    section = claims.section(study({"mldf": 0.2, "rf-pct": 0.3}, {"yeast": 5, "image": 1}))
+    best = next(block for block in section.blocks if isinstance(block, ClaimCard))
+    published, guarded = best.rulings
+    assert (published.verdict, guarded.verdict) == ("not tested", "held")
+    assert guarded.counts == {"favour": 6, "undecided": 6, "oppose": 0}
+    assert "Not tested against dbpnn, mlfe, rakel and ecc." in guarded.gaps
+    assert "allows no test: 6" in guarded.gaps
+    assert "nine datasets: cal500, enron, scene, corel16k-s1" in prose(section)
+
+
+def test_the_summary_names_the_protocol():
+    def summary(splits, **protocol):
+        return setting.summary(study({"ecc": 0.3}, splits, protocol=protocol))
+
+    assert "5-fold cross-validation (10 splits" in summary({"a": 10}, kind="kfold", folds=5)
+    assert "own training and test parts" in summary({"a": 1}, kind="given")
+    assert "70% of the rows to train (1 to 3" in summary(
+        {"a": 1, "b": 3}, kind="holdout", train_share=0.7
+    )
