@@ -1,1 +1,37 @@
-"""Multi-label deep forest."""
+"""Multi-label deep forest. The names below, and those of `mldf.baselines`, are the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mldf.cascade.mldf import MLDFClassifier
+    from mldf.datasets import load_dataset
+    from mldf.measures import evaluate
+    from mldf.trees.estimator import PCTForestClassifier
+
+__all__ = [
+    "MLDFClassifier",
+    "PCTForestClassifier",
+    "evaluate",
+    "load_dataset",
+]
+
+# Imported on first use, so that `mldf --help` and the workflow's planning do not wait for numba.
+_HOMES = {
+    "MLDFClassifier": "mldf.cascade.mldf",
+    "PCTForestClassifier": "mldf.trees.estimator",
+    "evaluate": "mldf.measures",
+    "load_dataset": "mldf.datasets",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "baselines":
+        return import_module("mldf.baselines")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mldf' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "baselines"]

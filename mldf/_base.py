@@ -1,12 +1,14 @@
 """What every estimator shares: checked inputs, class values, and one rule from scores to labels."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from mldf._errors import InputError
@@ -22,6 +24,13 @@ from mldf._inputs import (
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
 _MARGIN = 1e-15
+
+POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
+COMMON_PARAMETERS: dict[str, Any] = {"n_jobs": [Integral, None], "random_state": ["random_state"]}
+
+
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):

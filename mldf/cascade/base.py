@@ -1,0 +1,81 @@
+"""What the cascade estimators share: fitting through the loop, and replaying the kept layers."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils.validation import check_is_fitted
+
+from mldf._base import MultiLabelClassifier, draw_seed
+from mldf._inputs import Matrix
+from mldf.cascade.loop import Track, Trainer, grow, replay
+from mldf.cascade.representation import Judge
+from mldf.measures import Measure
+
+_BATCH_CELLS = 1 << 24  # bounds the representations held while predicting
+
+
+class CascadeClassifier(MultiLabelClassifier):
+    """A subclass says how a layer is trained, and how a track grows."""
+
+    max_layers: int
+    n_jobs: int | None
+    random_state: Any
+
+    def _measure(self) -> Measure:
+        raise NotImplementedError
+
+    def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
+        raise NotImplementedError
+
+    def _track(self, judge: Judge) -> Track:
+        raise NotImplementedError
+
+    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        if sample_weight is not None and not sample_weight.all():
+            counted = np.flatnonzero(sample_weight)
+            X, Y, sample_weight = X[counted], Y[counted], sample_weight[counted]
+        trainer = self._trainer(X, Y, sample_weight, draw_seed(self.random_state))
+        track = self._track(Judge(self._measure(), Y, sample_weight))
+        grow(trainer, [track], self.max_layers)
+        self._encoder = trainer.encoder
+        self._keep(track)
+
+    def _keep(self, track: Track) -> None:
+        self._stages = track.stages[: track.n_kept]
+        self.n_layers_ = track.n_kept
+        self.history_ = [
+            entry | {"kept": entry["layer"] <= track.n_kept} for entry in track.history
+        ]
+
+    def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
+        inputs = self._encoder.code(X)
+        return replay(self._stages, inputs, self.n_labels_, effective_n_jobs(self.n_jobs))
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        size = max(1, _BATCH_CELLS // max(self.n_labels_, 256))
+        batches = (X[start : start + size] for start in range(0, X.shape[0], size))
+        return np.vstack([deque(self._staged_scores(batch), maxlen=1)[0] for batch in batches])
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield the scores after each kept layer. The last are those of `predict_proba`."""
+        return map(self._as_probabilities, self._staged_scores(self._features(X)))
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield the predictions after each kept layer."""
+        return map(self._decide, self.staged_predict_proba(X))
+
+    def _layer_gains(self) -> list[np.ndarray]:
+        """Per kept layer, the shares of the features and then of the previous layer's columns."""
+        check_is_fitted(self)
+        gains = [stage.layer.gains(self._encoder) for stage in self._stages]
+        return [layer / (layer.sum() or 1) for layer in gains]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each encoded feature's share of the impurity removed by splits on features."""
+        gains = self._layer_gains()
+        total = np.sum([layer[: len(gains[0])] for layer in gains], axis=0)
+        return total / (total.sum() or 1)

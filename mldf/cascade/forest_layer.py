@@ -1,0 +1,91 @@
+"""A layer of our own forests, each fitted once per fold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from mldf._inputs import Matrix
+from mldf._threads import thread_map
+from mldf.trees.binning import Binned, Bins
+from mldf.trees.forest import Forest, grow_forest, tree_seeds
+from mldf.trees.training import Growth, TrainingSet
+
+# From a layer's depth and its number of inputs to its forests: how each grows, and how many trees.
+Recipe: TypeAlias = Callable[[int, int], Sequence[tuple[Growth, int]]]
+
+_LEAST_ROWS_PER_THREAD = 64
+
+
+class ForestLayer(NamedTuple):
+    previous_bins: Bins | None  # for the representation of the layer before
+    forests: list[list[Forest]]  # by kind, then by fold
+
+    def transform(self, inputs: Binned, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
+        if self.previous_bins is not None and previous is not None:
+            inputs = inputs.after(self.previous_bins.code(previous))
+
+        def score(rows: np.ndarray) -> np.ndarray:
+            means = (sum(f.scores(inputs, rows) for f in fits) / len(fits) for fits in self.forests)
+            return np.hstack(list(means), dtype=np.float32)
+
+        n_parts = max(1, min(n_threads, inputs.n_rows // _LEAST_ROWS_PER_THREAD))
+        parts = np.array_split(np.arange(inputs.n_rows), n_parts)
+        return np.vstack(thread_map(score, parts, n_threads))
+
+    def gains(self, encoder: Bins) -> np.ndarray:
+        gains = np.sum([forest.column_gains for fits in self.forests for forest in fits], axis=0)
+        if self.previous_bins is None:
+            return encoder.by_feature(gains)
+        previous, own = np.split(gains, [len(self.previous_bins.features)])
+        return np.append(encoder.by_feature(own), self.previous_bins.by_feature(previous))
+
+
+@dataclass(frozen=True)
+class ForestTrainer:
+    recipe: Recipe
+    encoder: Bins
+    data: TrainingSet
+    folds: np.ndarray
+    seed: int
+    n_threads: int
+
+    @classmethod
+    def on(
+        cls,
+        recipe: Recipe,
+        X: Matrix,
+        Y: np.ndarray,
+        weights: np.ndarray | None,
+        folds: np.ndarray,
+        seed: int,
+        n_threads: int,
+    ) -> Self:
+        bins = Bins.learn(X)
+        return cls(recipe, bins, TrainingSet.of(bins.code(X), Y, weights), folds, seed, n_threads)
+
+    def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[ForestLayer, np.ndarray]:
+        data, previous_bins, n_inputs = self.data, None, self.encoder.n_features
+        if previous is not None:
+            previous_bins = Bins.learn(previous, all_dense=True)
+            data = data._replace(X=data.X.after(previous_bins.code(previous)))
+            n_inputs += previous.shape[1]
+        kinds, n_folds = self.recipe(depth, n_inputs), int(self.folds.max()) + 1
+        fits = list(product(range(len(kinds)), range(n_folds)))
+        threads_per_fit = -(-self.n_threads // len(fits))
+        scores = np.empty((len(self.folds), len(kinds), data.Y.n_labels), np.float32)
+
+        def fit(kind_and_fold: tuple[int, int]) -> Forest:
+            kind, fold = kind_and_fold
+            growth, n_trees = kinds[kind]
+            seeds = tree_seeds((self.seed, depth, kind, fold), n_trees)
+            seen, unseen = np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+            forest = grow_forest(data, growth, seeds, seen, threads_per_fit)
+            scores[unseen, kind] = forest.scores(data.X, unseen, threads_per_fit)
+            return forest
+
+        forests = thread_map(fit, fits, self.n_threads)
+        by_kind = [forests[start : start + n_folds] for start in range(0, len(fits), n_folds)]
+        return ForestLayer(previous_bins, by_kind), scores.reshape(len(scores), -1)

@@ -1,0 +1,113 @@
+"""A layer of the caller's own scikit-learn estimators, each fitted once per fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from mldf._base import MultiLabelClassifier, label_scores
+from mldf._errors import InputError
+from mldf._inputs import Matrix
+from mldf._per_label import PerLabel
+from mldf._threads import thread_map
+
+
+class Unchanged(NamedTuple):
+    """The encoder of learners that read the features themselves."""
+
+    def code(self, X: Matrix) -> Matrix:
+        return X
+
+
+class LearnerLayer(NamedTuple):
+    learners: list[list[Any]]  # by kind, then by fold
+    n_labels: int
+
+    def transform(self, inputs: Matrix, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
+        X = _join(inputs, previous)
+
+        def score(fits: list[Any]) -> np.ndarray:
+            readable = _readable(fits[0], X)
+            return np.mean([label_scores(fit, readable, self.n_labels) for fit in fits], axis=0)
+
+        return np.hstack(thread_map(score, self.learners, n_threads), dtype=np.float32)
+
+    def gains(self, encoder: Unchanged) -> np.ndarray:
+        # Without importances this raises AttributeError, which is what `hasattr` expects.
+        return np.sum([fit.feature_importances_ for fits in self.learners for fit in fits], axis=0)
+
+
+@dataclass(frozen=True)
+class LearnerTrainer:
+    learners: Sequence[Any]
+    X: Matrix
+    Y: np.ndarray
+    weights: np.ndarray | None
+    folds: np.ndarray
+    seed: int
+    n_threads: int
+
+    @property
+    def encoder(self) -> Unchanged:
+        return Unchanged()
+
+    def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[LearnerLayer, np.ndarray]:
+        X, n_labels, n_folds = _join(self.X, previous), self.Y.shape[1], int(self.folds.max()) + 1
+        scores = np.empty((len(self.Y), len(self.learners), n_labels), np.float32)
+
+        def fit(kind_and_fold: tuple[int, int]) -> Any:
+            kind, fold = kind_and_fold
+            learner = _fresh_copy(self.learners[kind], (self.seed, depth, kind, fold))
+            seen, unseen = np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+            weights = None if self.weights is None else self.weights[seen]
+            fitted = _fit_any(learner, _readable(learner, X[seen]), self.Y[seen], weights)
+            scores[unseen, kind] = label_scores(fitted, _readable(learner, X[unseen]), n_labels)
+            return fitted
+
+        fits = thread_map(fit, product(range(len(self.learners)), range(n_folds)), self.n_threads)
+        by_kind = [fits[start : start + n_folds] for start in range(0, len(fits), n_folds)]
+        return LearnerLayer(by_kind, n_labels), scores.reshape(len(scores), -1)
+
+
+def _join(X: Matrix, previous: np.ndarray | None) -> Matrix:
+    if previous is None:
+        return X
+    if isinstance(X, np.ndarray):
+        return np.hstack([X, previous])
+    return sparse.hstack([X, sparse.csr_matrix(previous)], format="csr")
+
+
+def _readable(learner: Any, X: Matrix) -> Matrix:
+    learner = learner.estimator if isinstance(learner, PerLabel) else learner
+    return X if isinstance(X, np.ndarray) or get_tags(learner).input_tags.sparse else X.toarray()
+
+
+def _fresh_copy(learner: Any, seed: tuple[int, ...]) -> Any:
+    """Seeds that the caller left open, at any depth of nesting, follow the cascade's."""
+    learner = clone(learner)
+    value = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
+    unseeded = [
+        name
+        for name, setting in learner.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and setting is None
+    ]
+    return learner.set_params(**dict.fromkeys(unseeded, value))
+
+
+def _fit_any(learner: Any, X: Matrix, Y: np.ndarray, weights: np.ndarray | None) -> Any:
+    if weights is not None and not has_fit_parameter(learner, "sample_weight"):
+        raise InputError(f"sample_weight was given, but {type(learner).__name__} takes none.")
+    options = {} if weights is None else {"sample_weight": weights}
+    tags = get_tags(learner)
+    all_at_once = tags.classifier_tags.multi_label if is_classifier(learner) else False
+    if isinstance(learner, MultiLabelClassifier) or (
+        Y.shape[1] > 1 and (all_at_once or tags.target_tags.multi_output)
+    ):
+        return learner.fit(X, Y.astype(np.int64), **options)
+    return PerLabel(learner).fit(X, Y, **options)

@@ -1,0 +1,145 @@
+"""The cascade loop, with measure-aware layer growth.
+
+A track is one cascade: a measure, a reuse rule, and the representation reached so far. Tracks that
+have reached the same representation share the next layer.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from tqdm import tqdm
+
+from mldf._inputs import Matrix
+from mldf.cascade.representation import Judge, mean_scores
+from mldf.cascade.reuse import Reuse, ReuseRule
+
+LEAST_IMPROVEMENT = 1e-4
+
+
+class Encoder(Protocol):
+    def code(self, X: Matrix) -> Any:
+        """Put rows in the form that the layers read. It is done once for all layers."""
+
+
+class Layer(Protocol):
+    def transform(self, inputs: Any, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
+        """Return the layer's representation of new rows."""
+
+    def gains(self, encoder: Any) -> np.ndarray:
+        """Return the importance of each feature, then of each column of `previous`."""
+
+
+class Trainer(Protocol):
+    """Holds the training rows. A layer depends on nothing but its depth and its input."""
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    @property
+    def n_threads(self) -> int: ...
+
+    def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[Layer, np.ndarray]:
+        """Return a layer, and its scores of each training row from fits that did not see it."""
+
+
+class Stage(NamedTuple):
+    layer: Layer
+    reuse: Reuse | None
+
+
+class HeldOut(NamedTuple):
+    """Rows that are scored as the layers grow, so that no layer has to be kept."""
+
+    inputs: Any
+    Y: np.ndarray  # for the curves only
+
+
+@dataclass
+class Track:
+    judge: Judge
+    reuse_rule: ReuseRule | None
+    patience: int
+    overrun: bool = False  # grow on after stopping, to draw the rest of the curve
+    train: np.ndarray | None = None
+    test: np.ndarray | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)  # only without held-out rows
+    n_kept: int = 0
+    kept_train: np.ndarray | None = None
+    kept_test: np.ndarray | None = None
+    seconds: float = 0.0
+
+    @property
+    def stopped(self) -> bool:
+        return len(self.history) - self.n_kept >= self.patience
+
+    def advance(
+        self, layer: Layer, train: np.ndarray, test: np.ndarray | None, held_out: HeldOut | None
+    ) -> None:
+        reuse, reused = None, 0.0
+        if self.reuse_rule and self.train is not None:
+            reuse = self.reuse_rule(self.judge, train, self.train)
+            if reuse is not None:
+                reused, train = reuse.share(train), reuse.apply(train, self.train)
+                if test is not None and self.test is not None:
+                    test = reuse.apply(test, self.test)
+        self.train, self.test = train, test
+        score = self.judge.score(train)
+        entry = {"layer": len(self.history) + 1, "score": score, "reused": reused}
+        if not self.stopped and self._is_best(score):
+            self.n_kept, self.kept_train, self.kept_test = len(self.history) + 1, train, test
+        if held_out is None or test is None:
+            self.stages.append(Stage(layer, reuse))
+        else:
+            entry["test_score"] = Judge(self.judge.measure, held_out.Y).score(test)
+        self.history.append(entry)
+
+    def _is_best(self, score: float) -> bool:
+        if not self.history:
+            return True
+        best = self.history[self.n_kept - 1]["score"]
+        return self.judge.measure.sign * (score - best) > LEAST_IMPROVEMENT
+
+
+def grow(
+    trainer: Trainer, tracks: Sequence[Track], max_layers: int, held_out: HeldOut | None = None
+) -> None:
+    """Grow tracks of equal depth until each has stopped or has `max_layers` layers."""
+    depths = range(len(tracks[0].history) + 1, max_layers + 1)
+    with tqdm(depths, "Growing", unit="layer", delay=5, leave=False) as progress:
+        for depth in progress:
+            groups: dict[tuple[int, int], list[Track]] = {}
+            for track in tracks:
+                if track.overrun or not track.stopped:
+                    groups.setdefault((id(track.train), id(track.test)), []).append(track)
+            if not groups:
+                break
+            for group in groups.values():
+                _add_layer(trainer, depth, group, held_out)
+            scores = {track.judge.measure.name: track.history[-1]["score"] for track in tracks[:1]}
+            progress.set_postfix(scores, refresh=False)
+
+
+def _add_layer(trainer: Trainer, depth: int, group: list[Track], held_out: HeldOut | None) -> None:
+    started = time.perf_counter()
+    layer, train = trainer.fit_layer(depth, group[0].train)
+    test = held_out and layer.transform(held_out.inputs, group[0].test, trainer.n_threads)
+    shared_seconds = time.perf_counter() - started
+    for track in group:
+        started = time.perf_counter()
+        track.advance(layer, train, test, held_out)
+        track.seconds += shared_seconds + time.perf_counter() - started
+
+
+def replay(
+    stages: Sequence[Stage], inputs: Any, n_labels: int, n_threads: int
+) -> Iterator[np.ndarray]:
+    """Yield new rows' scores after each stage."""
+    previous = None
+    for layer, reuse in stages:
+        fresh = layer.transform(inputs, previous, n_threads)
+        previous = fresh if reuse is None or previous is None else reuse.apply(fresh, previous)
+        yield mean_scores(previous, n_labels)

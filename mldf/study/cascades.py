@@ -1,0 +1,57 @@
+"""A cascade in the comparison: one fit per measure, with the layers that they share fitted once."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from mldf._base import draw_seed
+from mldf._inputs import Matrix
+from mldf.cascade.base import CascadeClassifier
+from mldf.cascade.loop import HeldOut, Track, Trainer, grow
+from mldf.cascade.representation import Judge
+from mldf.measures import MEASURES
+from mldf.study.results import Curve
+
+
+def is_cascade(estimator: Any) -> bool:
+    return isinstance(estimator, CascadeClassifier) and hasattr(estimator, "measure")
+
+
+def start_cascade(
+    estimator: CascadeClassifier,
+    X_train: Matrix,
+    Y_train: np.ndarray,
+    X_test: Matrix,
+    Y_test: np.ndarray,
+) -> tuple[Trainer, HeldOut]:
+    """Set up what `estimator.fit` would, with the test rows ready to be scored layer by layer."""
+    estimator._validate_params()
+    trainer = estimator._trainer(X_train, Y_train, None, draw_seed(estimator.random_state))
+    return trainer, HeldOut(trainer.encoder.code(X_test), Y_test)
+
+
+def curve_of(track: Track) -> Curve:
+    train, test = ([entry[key] for entry in track.history] for key in ("score", "test_score"))
+    return Curve(track.n_kept, train, test)
+
+
+def score_cascade(
+    estimator: CascadeClassifier,
+    X_train: Matrix,
+    Y_train: np.ndarray,
+    X_test: Matrix,
+    Y_test: np.ndarray,
+) -> dict[str, Any]:
+    """Return a Result's `scores`, `seconds` and `curves`: those of six separate fits."""
+    started = time.perf_counter()
+    trainer, held_out = start_cascade(estimator, X_train, Y_train, X_test, Y_test)
+    setup_seconds = time.perf_counter() - started
+    tracks = {name: estimator._track(Judge(measure, Y_train)) for name, measure in MEASURES.items()}
+    grow(trainer, list(tracks.values()), estimator.max_layers, held_out)
+    curves = {name: curve_of(track) for name, track in tracks.items()}
+    return {
+        "scores": {name: curve.test[curve.kept - 1] for name, curve in curves.items()},
+        "seconds": {name: setup_seconds + track.seconds for name, track in tracks.items()},
+        "curves": curves,
+    }

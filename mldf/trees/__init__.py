@@ -1,0 +1,1 @@
+"""Predictive clustering trees: binning, growing and predicting. Internal, but for the estimator."""

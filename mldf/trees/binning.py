@@ -1,0 +1,141 @@
+"""Features as one-byte codes. A value's code is the number of its feature's edges below it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf._compile import kernel, step
+from mldf._errors import InputError
+from mldf._inputs import Matrix
+from mldf.trees.edges import BLOCK_CELLS, as_float32, find_edges
+
+MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
+# A feature is stored as a byte per row if at least one row in this many is not zero. The data
+# decide, not the type of the input, so dense and sparse input give the same trees.
+_DENSE_ONE_IN = int(__import__("os").environ.get("DO", 64))
+
+
+class Binned(NamedTuple):
+    """Coded rows. The dense columns come first; the sparse ones are numbered on from them."""
+
+    dense: np.ndarray  # rows × dense columns, uint8
+    row_start: np.ndarray  # rows + 1, int64: offsets into the next two
+    row_columns: np.ndarray  # uint32, counted from the first sparse column
+    row_codes: np.ndarray  # uint8
+    zero_codes: np.ndarray  # per sparse column, uint8: the code of the rows that do not list it
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.dense)
+
+    @property
+    def n_columns(self) -> int:
+        return self.dense.shape[1] + len(self.zero_codes)
+
+    def after(self, first: Self) -> Self:
+        """Return these columns behind those of `first`, which must all be dense."""
+        return self._replace(dense=np.hstack([first.dense, self.dense]))
+
+
+class Bins(NamedTuple):
+    """The edges of every feature that varied in training, in the order of a `Binned`'s columns."""
+
+    n_features: int
+    n_dense: int
+    features: np.ndarray  # per column, int64: the feature that it codes
+    edge_spans: np.ndarray  # columns × 2, int64: where its edges start and stop
+    edges: np.ndarray  # float32
+    missing_codes: np.ndarray  # per column, uint8
+    zero_codes: np.ndarray  # per column, uint8
+
+    @classmethod
+    def learn(cls, X: Matrix, *, all_dense: bool = False) -> Self:
+        edges, facts = find_edges(X)
+        n_edges, missing_codes, n_nonzero, has_missing = facts.T
+        varies = (n_edges > 0) | (has_missing > 0)
+        if np.count_nonzero(varies) > MAX_COLUMNS:
+            raise InputError(f"X has {varies.sum():,} features that vary; at most {MAX_COLUMNS:,}.")
+        dense = varies & (all_dense | (n_nonzero * _DENSE_ONE_IN >= X.shape[0]))
+        features = np.append(np.flatnonzero(dense), np.flatnonzero(varies & ~dense))
+        stops = n_edges.cumsum()
+        spans = np.column_stack([stops - n_edges, stops])[features]
+        negative_edges = np.append(0, np.cumsum(edges < 0))
+        zero_codes = negative_edges[spans[:, 1]] - negative_edges[spans[:, 0]]
+        codes = missing_codes[features].astype(np.uint8), zero_codes.astype(np.uint8)
+        return cls(X.shape[1], int(dense.sum()), features, spans, edges, *codes)
+
+    def by_feature(self, column_values: np.ndarray) -> np.ndarray:
+        """Spread one value per column over the features, with zero for the constant ones."""
+        values = np.zeros(self.n_features)
+        values[self.features] = column_values
+        return values
+
+    def code(self, X: Matrix) -> Binned:
+        dense = np.tile(self.zero_codes[: self.n_dense], (X.shape[0], 1))
+        column_of = np.full(self.n_features, -1)
+        column_of[self.features] = np.arange(len(self.features))
+        if isinstance(X, np.ndarray):
+            size = max(1, BLOCK_CELLS // X.shape[1])
+            for start in range(0, len(X), size):
+                rows = slice(start, start + size)
+                _code_dense(self, as_float32(X[rows]), dense[rows])
+            if self.n_dense == len(self.features):
+                nothing = np.empty(0, np.uint8)
+                starts = np.zeros(len(X) + 1, np.int64)
+                return Binned(dense, starts, np.empty(0, np.uint32), nothing, nothing)
+            rare = self.features[self.n_dense :]
+            X, column_of = sparse.csr_array(X[:, rare]), column_of[rare]
+        starts, columns = X.indptr.astype(np.int64), column_of.astype(np.int32)[X.indices]
+        codes = np.empty(len(columns), np.uint8)
+        size = _code_sparse(self, as_float32(X.data), starts, columns, codes, dense)
+        listed = columns[:size].astype(np.uint32), codes[:size].copy()
+        return Binned(dense, starts, *listed, self.zero_codes[self.n_dense :].copy())
+
+
+@step
+def _code_of(bins: Bins, column: int, value: np.float32) -> int:
+    if value != value:
+        return np.int64(bins.missing_codes[column])  # type: ignore[return-value]
+    first = bins.edge_spans[column, 0]
+    position, remaining = first, bins.edge_spans[column, 1] - first
+    while remaining:
+        half = (remaining + 1) >> 1
+        position += half * (bins.edges[np.uint64(position + half - 1)] < value)
+        remaining -= half
+    return position - first
+
+
+@kernel
+def _code_dense(bins: Bins, X: np.ndarray, dense: np.ndarray) -> None:
+    for column in range(bins.n_dense):
+        feature = np.uint64(bins.features[column])
+        for row in range(len(X)):
+            dense[row, column] = _code_of(bins, column, X[row, feature])
+
+
+@kernel
+def _code_sparse(
+    bins: Bins,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    codes: np.ndarray,
+    dense: np.ndarray,
+) -> int:
+    """Fill in `dense`, and compact `starts` and `columns` in place to the sparse columns."""
+    size = 0
+    for row in range(len(dense)):
+        first, starts[row] = starts[row], size
+        for entry in range(first, starts[row + 1]):
+            column = columns[entry]
+            if column < 0:
+                continue
+            code = _code_of(bins, column, values[entry])
+            if column < bins.n_dense:
+                dense[row, column] = code
+            elif code != bins.zero_codes[column]:
+                columns[size], codes[size] = column - bins.n_dense, code
+                size += 1
+    starts[len(dense)] = size
+    return size

@@ -1,0 +1,160 @@
+"""Choosing each feature's bin edges from its sorted values."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mldf._compile import kernel, step
+from mldf._errors import InputError
+from mldf._inputs import Matrix
+
+MISSING = 255  # the code of a missing value, above every other
+MAX_EDGES = MISSING - 1
+BLOCK_CELLS = 1 << 17  # bounds the copies made of a dense matrix
+_WIDTH_SHARE = float(__import__("os").environ.get("WS", 0.5))
+
+
+def as_float32(values: np.ndarray) -> np.ndarray:
+    try:
+        with np.errstate(over="raise"):
+            return values.astype(np.float32, order="C")
+    except FloatingPointError:
+        largest = np.nanmax(np.abs(values))
+        raise InputError(f"X holds {largest:g}; trees take values up to 3.4e38.") from None
+
+
+def find_edges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Return all features' edges end to end, and features × 4 facts about them.
+
+    The facts are the number of edges, the code of a missing value, the number of rows that are
+    not zero, and whether any value is missing.
+    """
+    n_rows = X.shape[0]
+    distinct, counts = np.empty(n_rows + 1, np.float32), np.empty(n_rows + 1)
+    all_edges, all_facts = [], []
+    for values, starts in _sorted_features(X):
+        edges = np.empty(np.minimum(np.diff(starts), MAX_EDGES).sum(), np.float32)
+        facts = np.empty((len(starts) - 1, 4), np.int64)
+        n_edges = _find_edges(values, starts, n_rows, distinct, counts, edges, facts, _WIDTH_SHARE)
+        all_edges.append(edges[:n_edges].copy())
+        all_facts.append(facts)
+    return np.concatenate(all_edges), np.concatenate(all_facts)
+
+
+def _sorted_features(X: Matrix) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield batches of features: their stored values, each feature's ascending, and the offsets."""
+    if isinstance(X, np.ndarray):
+        size = max(1, BLOCK_CELLS // len(X))
+        for first in range(0, X.shape[1], size):
+            batch = as_float32(X[:, first : first + size].T)
+            batch.sort(axis=1)
+            yield batch.ravel(), np.arange(len(batch) + 1) * len(X)
+        return
+    starts = np.append(0, np.bincount(X.indices, minlength=X.shape[1]).cumsum())
+    values = as_float32(X.data)
+    if values.size and not values.min() == values.max():
+        # One integer sort orders by feature, then by value.
+        keys = X.indices.astype(np.int64) << 32
+        keys += _flip_negatives(values.view(np.int32))
+        keys.sort()
+        values = _flip_negatives(keys.astype(np.int32)).view(np.float32)
+    yield values, starts
+
+
+def _flip_negatives(bits: np.ndarray) -> np.ndarray:
+    """Map the bits of floats to integers in the same order, or back."""
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+
+
+@kernel
+def _find_edges(
+    values: np.ndarray,
+    starts: np.ndarray,
+    n_rows: int,
+    distinct: np.ndarray,
+    counts: np.ndarray,
+    edges: np.ndarray,
+    facts: np.ndarray,
+    ws: float,
+) -> int:
+    n_edges = 0
+    for feature in range(len(facts)):
+        stored = values[starts[feature] : starts[feature + 1]]
+        n_distinct, n_zeros, n_known = _count_distinct(stored, n_rows, distinct, counts)
+        median, rows_so_far = np.float32(0), 0.0
+        for index in range(n_distinct):
+            if 2 * rows_so_far < n_known:
+                median = distinct[index]
+            rows_so_far += counts[index]
+        n_new = _place_edges(distinct[:n_distinct], counts, n_known, edges[n_edges:], ws)
+        has_missing = 0 < n_known < n_rows
+        # If no value was missing in training, a missing one counts as the median.
+        median_code = 0
+        for edge in edges[n_edges : n_edges + n_new]:
+            median_code += edge < median
+        facts[feature, 0] = n_new
+        facts[feature, 1] = MISSING if has_missing else median_code
+        facts[feature, 2] = n_rows - n_zeros
+        facts[feature, 3] = has_missing
+        n_edges += n_new
+    return n_edges
+
+
+@step
+def _count_distinct(
+    stored: np.ndarray, n_rows: int, distinct: np.ndarray, counts: np.ndarray
+) -> tuple[int, int, int]:
+    """List the distinct values and their counts, with the zeros that a sparse matrix omits."""
+    n_nonzero, n_missing = 0, 0
+    for value in stored:
+        n_nonzero += value != 0
+        n_missing += value != value
+    n_zeros = n_rows - n_nonzero
+    size, zeros_listed = 0, n_zeros == 0
+    for value in stored:
+        if value > 0 and not zeros_listed:
+            distinct[size], counts[size] = 0, n_zeros
+            size, zeros_listed = size + 1, True
+        if value > 0 or value < 0:
+            if size == 0 or value != distinct[size - 1]:
+                distinct[size], counts[size] = value, 0
+                size += 1
+            counts[size - 1] += 1
+    if not zeros_listed:
+        distinct[size], counts[size] = 0, n_zeros
+        size += 1
+    return size, n_zeros, n_rows - n_missing
+
+
+@step
+def _place_edges(
+    distinct: np.ndarray, counts: np.ndarray, n_rows: int, edges: np.ndarray, ws: float
+) -> int:
+    """Put edges midway between neighbouring values. Overwrites `counts`.
+
+    With too many gaps for one edge each, edges are spread evenly over the gaps' mass. Half of that
+    is rows and half is width, so that neither a crowded range nor a long tail ends up in one bin.
+    """
+    n_gaps = len(distinct) - 1
+    if n_gaps < 1:
+        return 0
+    mass, total_mass = counts, 0.0
+    per_row = (1 - ws) * 0.5 / n_rows
+    per_width = ws / (np.float64(distinct[n_gaps]) - distinct[0])
+    for gap in range(n_gaps):
+        width = np.float64(distinct[gap + 1]) - distinct[gap]
+        mass[gap] = min(
+            (counts[gap] + counts[gap + 1]) * per_row + width * per_width, 1 / MAX_EDGES
+        )
+        total_mass += mass[gap]
+    n_edges, mass_since_edge = 0, 0.0
+    for gap in range(n_gaps):
+        mass_since_edge += mass[gap]
+        spare = MAX_EDGES - n_edges
+        if spare and (n_gaps - gap <= spare or mass_since_edge * spare >= total_mass):
+            middle = np.float32((np.float64(distinct[gap]) + distinct[gap + 1]) / 2)
+            edges[n_edges] = middle if middle < distinct[gap + 1] else distinct[gap]
+            n_edges += 1
+            total_mass -= mass_since_edge
+            mass_since_edge = 0.0
+    return n_edges

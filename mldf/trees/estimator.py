@@ -1,0 +1,104 @@
+"""One forest of predictive clustering trees, as a scikit-learn estimator."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from mldf._base import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
+from mldf._inputs import Matrix
+from mldf.trees.binning import Bins
+from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
+from mldf.trees.training import Growth, TrainingSet
+
+
+def count_candidates(max_features: str | float | None, n_features: int) -> int:
+    if max_features is None:
+        return n_features
+    if isinstance(max_features, str):
+        return max(1, int({"sqrt": math.sqrt, "log2": math.log2}[max_features](n_features)))
+    if isinstance(max_features, Integral):
+        return int(max_features)
+    return max(1, int(max_features * n_features))
+
+
+class PCTForestClassifier(MultiLabelClassifier):
+    """A forest of predictive clustering trees: each split serves all labels at once.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees.
+    splitter : "best" or "random"
+        Try every cut of each candidate feature, or one random cut of each.
+    max_features : "sqrt", "log2", int, float or None
+        How many candidate features a node draws: a number, a share, or all for None. Features that
+        are constant in the node do not count. With `splitter="random"`, 1 gives completely random
+        trees.
+    max_depth : int or None
+        None grows each tree until its leaves are pure.
+    bootstrap : bool
+        Whether each tree draws its rows with replacement. Extremely random forests do not.
+    n_jobs : int or None
+        Threads; -1 uses every core. It does not change the model.
+    random_state : int, RandomState or None
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "n_estimators": [POSITIVE_INTEGER],
+        "splitter": [StrOptions({"best", "random"})],
+        "max_features": [
+            StrOptions({"sqrt", "log2"}),
+            POSITIVE_INTEGER,
+            Interval(RealNotInt, 0, 1, closed="right"),
+            None,
+        ],
+        "max_depth": [POSITIVE_INTEGER, None],
+        "bootstrap": ["boolean"],
+        **COMMON_PARAMETERS,
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        splitter: str = "best",
+        max_features: str | float | None = "sqrt",
+        max_depth: int | None = None,
+        bootstrap: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.splitter = splitter
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.bootstrap = bootstrap
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        self._bins = Bins.learn(X)
+        growth = Growth(
+            self.splitter == "best",
+            count_candidates(self.max_features, X.shape[1]),
+            int(self.max_depth or UNLIMITED_DEPTH),
+            bool(self.bootstrap),
+        )
+        data = TrainingSet.of(self._bins.code(X), Y, sample_weight)
+        seeds = tree_seeds(draw_seed(self.random_state), self.n_estimators)
+        self._forest = grow_forest(data, growth, seeds, n_threads=effective_n_jobs(self.n_jobs))
+
+    def _scores(self, X: Matrix) -> np.ndarray:
+        return self._forest.scores(self._bins.code(X), n_threads=effective_n_jobs(self.n_jobs))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each encoded feature's share of the impurity that the splits removed."""
+        check_is_fitted(self)
+        gains = self._bins.by_feature(self._forest.column_gains)
+        return gains / (gains.sum() or 1)

@@ -1,0 +1,139 @@
+"""A forest on binned rows: growing its trees on threads, and averaging their leaves."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mldf._errors import InputError
+from mldf._threads import thread_map
+from mldf.trees.binning import Binned
+from mldf.trees.growing import Trees, grow_trees
+from mldf.trees.lanes import WIDTH
+from mldf.trees.predicting import add_leaves
+from mldf.trees.training import Growth, LabelSets, TrainingSet, Workspace
+
+UNLIMITED_DEPTH = 1 << 30
+_BATCH_ITEMS = 1 << 16  # room for nodes beyond one tree's worst case, before a batch is copied out
+_BLOCK_BYTES = 1 << 18  # a block of rows should stay in the second-level cache
+_BLOCK_ROWS = 2048
+_ALL_ROWS = np.zeros((0, 0), bool)
+
+
+class Forest(NamedTuple):
+    trees: Trees
+    n_labels: int
+    column_gains: np.ndarray  # per column, float32: the impurity that its splits removed
+
+    def scores(
+        self,
+        X: Binned,
+        rows: np.ndarray | None = None,
+        n_threads: int = 1,
+        in_bag: np.ndarray = _ALL_ROWS,
+    ) -> np.ndarray:
+        """Return the mean leaf of each row. With `in_bag`, only of trees that did not draw it."""
+        rows = np.arange(X.n_rows, dtype=np.uint32) if rows is None else rows.astype(np.uint32)
+        sums = np.zeros((len(rows), self.n_labels))
+        row_bytes = X.n_columns + 8 * self.n_labels
+        block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_BYTES // row_bytes, len(rows)))
+
+        def add(part: slice) -> None:
+            block = np.empty((block_rows, X.n_columns), np.uint8)
+            block[:, X.dense.shape[1] :] = X.zero_codes
+            walkers = np.empty((2, block_rows), np.int32)
+            add_leaves(self.trees, X, rows[part], in_bag, block, walkers, sums[part])
+
+        thread_map(add, _parts(len(rows), min(n_threads, len(rows) // 64)), n_threads)
+        n_trees = len(self.trees.roots)
+        sums /= np.maximum(n_trees - in_bag.sum(axis=0)[rows, None], 1) if in_bag.size else n_trees
+        return sums
+
+
+def tree_seeds(seed: int | tuple[int, ...], n_trees: int) -> np.ndarray:
+    return np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
+
+
+def grow_forest(
+    data: TrainingSet,
+    growth: Growth,
+    seeds: np.ndarray,
+    rows: np.ndarray | None = None,
+    n_threads: int = 1,
+    in_bag: np.ndarray = _ALL_ROWS,
+) -> Forest:
+    """Grow a tree per seed on `rows`. If `in_bag` (trees × all rows) is given, mark their draws."""
+    rows = np.arange(data.X.n_rows) if rows is None else rows
+    weighted_rows = rows[data.weights[rows] > 0].astype(np.uint32)
+    if not len(weighted_rows):
+        raise InputError("A forest has no training rows with a weight above zero.")
+
+    def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
+        return list(_grow_batches(data, weighted_rows, growth, seeds[part], in_bag[part]))
+
+    parts = thread_map(grow, _parts(len(seeds), 1 if n_threads == 1 else 4 * n_threads), n_threads)
+    batches, gains = zip(*(batch for part in parts for batch in part), strict=True)
+    trees = _join(data.Y, batches)
+    column_gains = np.bincount(trees.nodes[:, 0] >> 8, np.concatenate(gains), data.X.n_columns)
+    return Forest(trees, data.Y.n_labels, column_gains.astype(np.float32))
+
+
+def _parts(size: int, n_parts: int) -> list[slice]:
+    n_parts = max(1, min(n_parts, size))
+    return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
+
+
+def _label_type(Y: LabelSets) -> type[np.unsignedinteger]:
+    return np.uint16 if Y.n_labels <= 1 << 16 else np.uint32
+
+
+def _grow_batches(
+    data: TrainingSet, rows: np.ndarray, growth: Growth, seeds: np.ndarray, in_bag: np.ndarray
+) -> Iterator[tuple[Trees, np.ndarray]]:
+    work = Workspace.for_rows(data, rows)
+    # A tree has fewer nodes than rows, and a leaf lists at most twice its rows' positive labels.
+    room_for_one = len(rows), 2 * data.Y.n_positives(rows)
+    max_nodes, max_shares = room_for_one[0] + _BATCH_ITEMS, room_for_one[1] + 4 * _BATCH_ITEMS
+    out = Trees(
+        np.empty(len(seeds), np.int32),
+        np.empty((max_nodes, 3), np.int32),
+        np.empty(max_nodes + 1, np.uint32),
+        np.empty(max_shares, _label_type(data.Y)),
+        np.empty(max_shares, np.float32),
+    )
+    gains = np.empty(max_nodes, np.float32)
+    while len(seeds):
+        n_trees, n_nodes, n_leaves = grow_trees(
+            data, rows, growth, seeds, work, room_for_one, out, gains, in_bag
+        )
+        n_shares = out.leaf_start[n_leaves]
+        sizes = n_trees, n_nodes, n_leaves + 1, n_shares, n_shares
+        used = (array[:size].copy() for array, size in zip(out, sizes, strict=True))
+        yield Trees(*used), gains[:n_nodes].copy()
+        seeds, in_bag = seeds[n_trees:], in_bag[n_trees:]
+
+
+def _join(Y: LabelSets, batches: tuple[Trees, ...]) -> Trees:
+    """Put the label sets and the batches end to end, and renumber the batches' links to match."""
+    n_sets, set_labels = len(Y.start) - 1, Y.labels[:-WIDTH].astype(_label_type(Y))
+    n_nodes, n_leaves, n_shares = 0, 0, len(set_labels)
+    if n_shares + sum(len(batch.leaf_shares) + len(batch.nodes) for batch in batches) >= 1 << 31:
+        raise InputError("The forest has over 2³¹ nodes and leaf entries: use fewer trees.")
+    starts = [Y.start.astype(np.uint32)]
+    for batch in batches:
+        if n_nodes or n_leaves:
+            for links in (batch.roots, batch.nodes[:, 1], batch.nodes[:, 2]):
+                links += (links >= 0) * np.int32(n_nodes) - (links < -n_sets) * np.int32(n_leaves)
+        starts.append(batch.leaf_start[1:] + np.uint32(n_shares))
+        n_nodes += len(batch.nodes)
+        n_leaves += len(batch.leaf_start) - 1
+        n_shares += len(batch.leaf_shares)
+    roots, nodes, _, labels, shares = zip(*batches, strict=True)
+    return Trees(
+        np.concatenate(roots),
+        np.concatenate(nodes),
+        np.concatenate(starts),
+        np.concatenate([set_labels, *labels]),
+        np.concatenate([np.ones(len(set_labels), np.float32), *shares]),
+    )

@@ -1,0 +1,194 @@
+"""How much a cut lowers the summed Gini impurity.
+
+With c the weighted label counts and n the weight of a side, a split maximises Σc²/n over both
+sides. Its gain over the unsplit node is ‖c_left − n_left·share‖² · n / (n_left · n_right). That form
+has no large terms that cancel, so float32 is enough. The squared norm is called the spread here.
+
+A block holds the codes of the node's rows, one candidate column in each lane. A row goes left if
+its code is at most the cut.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mldf._compile import step
+from mldf.trees.lanes import (
+    WIDTH,
+    bits,
+    lane_sum,
+    load,
+    lowest_bit,
+    maximum,
+    splat,
+    store,
+    where,
+)
+from mldf.trees.training import N_CODES, SMALL_NODE, Node, Workspace
+
+# Keeps a side whose weight is lost in rounding from looking like a perfect split.
+_LEAST_BALANCE = np.float32(1e-7)
+
+
+@step
+def _gains(spread: Any, left: Any, weight: np.float32) -> Any:
+    return spread * weight / maximum(left * (weight - left), _LEAST_BALANCE * weight * weight)
+
+
+@step
+def gains_of_cuts(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> Any:
+    """The gain of one given cut in each lane. A row costs one step per positive label."""
+    left = splat(0)
+    for position in range(node.size):
+        weight_if_left = where(load(block, position) <= cuts, work.weight[position], 0)
+        store(work.position_lanes, position, weight_if_left)
+        left += weight_if_left
+    for entry in range(node.n_entries):
+        label = work.entry_label[entry]
+        weight_if_left = load(work.position_lanes, work.entry_position[entry])
+        store(work.label_lanes, label, load(work.label_lanes, label) + weight_if_left)
+    spread = splat(0)
+    for index in range(node.n_active):
+        excess = load(work.label_lanes, work.active[index]) - left * work.share[index]
+        store(work.label_lanes, work.active[index], 0)
+        spread += excess * excess
+    return _gains(spread, left, node.weight)
+
+
+@step
+def prepare_pairs(work: Workspace, node: Node) -> None:
+    """Write the dot product of every two rows' weighted, centred labels to `work.similarity`."""
+    runs_per_row = SMALL_NODE // WIDTH
+    mean_overlap = np.float32(0)
+    for index in range(node.n_active):
+        mean_overlap += work.share[index] * work.share[index]
+    # Count the labels that two rows share, for WIDTH second rows at a time.
+    n_runs = (node.size + WIDTH - 1) // WIDTH
+    for run in range(n_runs):
+        for position in range(node.size):
+            store(work.similarity, position * runs_per_row + run, 0)
+        for entry in range(node.n_entries):
+            position = work.entry_position[entry]
+            if position // WIDTH == run:
+                work.label_lanes[work.entry_label[entry], position % WIDTH] = 1
+        for entry in range(node.n_entries):
+            cell = work.entry_position[entry] * runs_per_row + run
+            holders = load(work.label_lanes, work.entry_label[entry])
+            store(work.similarity, cell, load(work.similarity, cell) + holders)
+        overlap_with_mean = splat(0)
+        for index in range(node.n_active):
+            overlap_with_mean += load(work.label_lanes, work.active[index]) * work.share[index]
+            store(work.label_lanes, work.active[index], 0)
+        store(work.cut_weight, run, overlap_with_mean)
+    for run in range(n_runs):
+        offsets, weights = mean_overlap - load(work.cut_weight, run), load(work.weight, run)
+        for position in range(node.size):
+            cell = position * runs_per_row + run
+            centred = load(work.similarity, cell) + offsets - work.cut_weight[position]
+            store(work.similarity, cell, centred * weights * work.weight[position])
+
+
+@step
+def best_cuts_by_pairs(work: Workspace, node: Node, block: np.ndarray, high: Any) -> Any:
+    """The best gain and cut of each lane, in a small node: no sorting, and no loop over labels.
+
+    The spread of a side is the sum of `similarity` over its pairs of rows. A pair is on the left
+    as soon as the row with the higher code is, so that row is credited with it.
+    """
+    credits = work.position_lanes
+    for position in range(node.size):
+        similarity = work.similarity[position * SMALL_NODE :]
+        codes, credit = load(block, position), splat(similarity[position])
+        for other in range(position):
+            pair = splat(similarity[other] + similarity[other])
+            mine = where(load(block, other) <= codes, pair, 0)
+            credit += mine
+            store(credits, other, load(credits, other) + (pair - mine))
+        store(credits, position, credit)
+    best_gains, best_cuts = splat(-1), splat(0)
+    for position in range(node.size):
+        cuts, spread, left = load(block, position), splat(0), splat(0)
+        for other in range(node.size):
+            goes_left = load(block, other) <= cuts
+            spread += where(goes_left, load(credits, other), 0)
+            left += where(goes_left, work.weight[other], 0)
+        gains = where(high > cuts, _gains(maximum(spread, 0), left, node.weight), -1)
+        best_cuts = where(gains > best_gains, cuts, best_cuts)
+        best_gains = maximum(gains, best_gains)
+    return best_gains, best_cuts
+
+
+@step
+def prepare_histograms(work: Workspace, node: Node) -> None:
+    """Give each entry its place in the histogram. With few labels, give each row its lanes."""
+    for index in range(node.n_active):
+        work.slot_of[work.active[index]] = index // WIDTH * N_CODES * WIDTH + index % WIDTH
+    for index in range(node.n_active, node.n_active + WIDTH):
+        work.share[index] = 0
+    for entry in range(node.n_entries):
+        work.entry_slot[entry] = work.slot_of[work.entry_label[entry]]
+    if node.n_active <= WIDTH:
+        for position in range(node.size):
+            store(work.position_lanes, position, 0)
+        for entry in range(node.n_entries):
+            position = work.entry_position[entry]
+            work.position_lanes[position, work.entry_slot[entry]] = work.weight[position]
+
+
+@step
+def best_cut_by_histogram(work: Workspace, node: Node, block: np.ndarray, lane: int) -> Any:
+    """The best gain and cut of one lane, in a large node. Here the lanes run over labels."""
+    _fill_histogram(work, node, block, lane)
+    n_codes, left = 0, np.float32(0)
+    for word in range(N_CODES // 64):
+        occupied = 0
+        for run in range(64 // WIDTH):
+            occupied |= bits(load(work.code_weight, word * (64 // WIDTH) + run) > 0) << (
+                run * WIDTH
+            )
+        while occupied:
+            code = np.uint32(word * 64 + lowest_bit(occupied))
+            occupied &= occupied - 1
+            left += work.code_weight[code]
+            work.code_weight[code] = 0
+            work.cut_codes[n_codes], work.cut_weight[n_codes] = code, left
+            n_codes += 1
+    n_runs = (node.n_active + WIDTH - 1) // WIDTH
+    spreads = work.cut_gain
+    for run in range(n_runs):
+        counts, share = splat(0), load(work.share, run)
+        for index in range(n_codes):
+            cell = run * N_CODES + work.cut_codes[index]
+            counts += load(work.histogram, cell)
+            store(work.histogram, cell, 0)
+            excess = counts - share * work.cut_weight[index]
+            spread = excess * excess
+            if run > 0:
+                spread += load(work.cut_spread, index)
+            if run < n_runs - 1:
+                store(work.cut_spread, index, spread)
+            else:
+                spreads[index] = lane_sum(spread)
+    for run in range((n_codes + WIDTH - 1) // WIDTH):
+        store(spreads, run, _gains(load(spreads, run), load(work.cut_weight, run), node.weight))
+    best_gain, best_index = np.float32(-1), 0
+    for index in range(n_codes - 1):
+        if spreads[index] > best_gain:
+            best_gain, best_index = spreads[index], index
+    return best_gain, work.cut_codes[best_index]
+
+
+@step
+def _fill_histogram(work: Workspace, node: Node, block: np.ndarray, lane: int) -> None:
+    few_labels = node.n_active <= WIDTH
+    for position in range(node.size):
+        code = np.uint32(np.int32(block[position, lane]))
+        work.code_weight[code] += work.weight[position]
+        if few_labels:
+            labels = load(work.position_lanes, position)
+            store(work.histogram, code, load(work.histogram, code) + labels)
+        else:
+            work.codes[position] = code * WIDTH
+    for entry in range(0 if few_labels else node.n_entries):
+        position = work.entry_position[entry]
+        work.histogram[work.entry_slot[entry] + work.codes[position]] += work.weight[position]

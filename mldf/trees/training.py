@@ -1,0 +1,166 @@
+"""What growing a tree reads, and the scratch memory that it writes."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf.trees.binning import Binned
+from mldf.trees.lanes import WIDTH, empty_lanes
+
+N_CODES = 256
+SMALL_NODE = 32  # up to this many rows, comparing all pairs beats a histogram
+
+
+class LabelSets(NamedTuple):
+    """The training labels: each distinct set once, and the set of each row."""
+
+    n_labels: int
+    set_of_row: np.ndarray  # uint32
+    start: np.ndarray  # sets + 1, int64: offsets into `labels`
+    labels: np.ndarray  # uint32, with WIDTH spare items at the end
+
+    @classmethod
+    def of(cls, Y: np.ndarray) -> Self:
+        packed = np.ascontiguousarray(np.packbits(Y, axis=1))
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
+        _, first_rows, set_of_row = np.unique(keys, return_index=True, return_inverse=True)
+        sets, labels = np.nonzero(Y[first_rows])
+        start = np.searchsorted(sets, np.arange(len(first_rows) + 1))
+        labels = np.append(labels, np.zeros(WIDTH)).astype(np.uint32)
+        return cls(Y.shape[1], set_of_row.astype(np.uint32), start, labels)
+
+    def n_positives(self, rows: np.ndarray) -> int:
+        return int(np.diff(self.start)[self.set_of_row[rows]].sum())
+
+
+class ByColumn(NamedTuple):
+    """The sparse columns of a `Binned` once more, each with the rows that list it."""
+
+    start: np.ndarray  # int64
+    rows: np.ndarray  # uint32
+    codes: np.ndarray  # uint8
+
+    @classmethod
+    def of(cls, X: Binned) -> Self:
+        shape = X.n_rows, len(X.zero_codes)
+        matrix = sparse.csr_array((X.row_codes, X.row_columns, X.row_start), shape).tocsc()
+        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+
+
+class TrainingSet(NamedTuple):
+    X: Binned
+    by_column: ByColumn
+    Y: LabelSets
+    weights: np.ndarray  # per row, float32
+
+    @classmethod
+    def of(cls, X: Binned, Y: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        weights = np.ones(len(Y)) if weights is None else weights / weights.max()
+        return cls(X, ByColumn.of(X), LabelSets.of(Y), weights.astype(np.float32))
+
+
+class Growth(NamedTuple):
+    """How the trees of a forest grow."""
+
+    best_cuts: bool
+    n_candidates: int
+    max_depth: int
+    bootstrap: bool
+
+
+class Node(NamedTuple):
+    """The node being split. Its rows are `work.rows[start : start + size]`."""
+
+    start: int
+    size: int
+    weight: np.float32
+    n_entries: int  # an entry is one positive label of one row
+    n_active: int  # labels with an entry
+
+
+class Workspace(NamedTuple):
+    """One thread's scratch memory. A "position" counts the rows of the node being split."""
+
+    random_state: np.ndarray
+    # The tree
+    rows: np.ndarray  # each node is a slice of these
+    right_rows: np.ndarray
+    row_weight: np.ndarray  # by row
+    pending: np.ndarray  # the stack of nodes: start, size, depth, and the link from the parent
+    # The node's labels
+    weight: np.ndarray  # by position
+    entry_position: np.ndarray
+    entry_label: np.ndarray
+    active: np.ndarray
+    total: np.ndarray  # by label; zero between nodes
+    share: np.ndarray  # in the order of `active`
+    # Its candidate columns, one in each lane
+    pool: np.ndarray  # all columns, then room for those that one node lists
+    columns: np.ndarray
+    reserve: np.ndarray
+    offsets: np.ndarray
+    lane_values: np.ndarray  # 3 × lanes: zero codes, gains and cuts
+    blocks: np.ndarray  # 2 × positions × lanes of codes: one being scored, and the best so far
+    # Its entries in sparse columns
+    position_of: np.ndarray  # by row; stale for rows of other nodes
+    chain_head: np.ndarray  # by sparse column; zero between nodes
+    chain: np.ndarray  # entries × 3: the next entry of the column, the position and the code
+    # Scoring
+    label_lanes: np.ndarray  # zero between uses
+    position_lanes: np.ndarray
+    similarity: np.ndarray
+    slot_of: np.ndarray  # by label: its place in the histogram
+    entry_slot: np.ndarray
+    codes: np.ndarray
+    code_weight: np.ndarray  # zero between uses
+    histogram: np.ndarray  # runs of WIDTH labels × codes × lanes, flat; zero between uses
+    cut_codes: np.ndarray
+    cut_weight: np.ndarray
+    cut_gain: np.ndarray
+    cut_spread: np.ndarray
+
+    @classmethod
+    def for_rows(cls, data: TrainingSet, rows: np.ndarray) -> Self:
+        def indices(*shape: int) -> np.ndarray:
+            return np.zeros(shape, np.uint32)
+
+        def floats(size: int) -> np.ndarray:
+            return empty_lanes(size // WIDTH + 2).ravel()
+
+        n, n_labels = max(len(rows), SMALL_NODE) + 1, data.Y.n_labels
+        n_entries = data.Y.n_positives(rows) + WIDTH
+        return cls(
+            random_state=np.zeros(1, np.uint64),
+            rows=indices(n),
+            right_rows=indices(n),
+            row_weight=floats(data.X.n_rows),
+            pending=np.zeros((n + 1, 4), np.int64),
+            weight=floats(n),
+            entry_position=indices(n_entries),
+            entry_label=indices(n_entries),
+            active=indices(n_labels + 1),
+            total=floats(n_labels),
+            share=floats(n_labels),
+            pool=indices(2, data.X.n_columns + 1),
+            columns=indices(WIDTH),
+            reserve=indices(2 * WIDTH),
+            offsets=indices(WIDTH),
+            lane_values=empty_lanes(3),
+            blocks=empty_lanes(2 * n).reshape(2, n, WIDTH),
+            position_of=indices(data.X.n_rows),
+            chain_head=indices(len(data.X.zero_codes)),
+            chain=indices(len(data.X.row_codes) + 1, 3),
+            label_lanes=empty_lanes(n_labels),
+            position_lanes=empty_lanes(n),
+            similarity=floats(SMALL_NODE * SMALL_NODE),
+            slot_of=indices(n_labels),
+            entry_slot=indices(n_entries),
+            codes=indices(n),
+            code_weight=floats(N_CODES),
+            histogram=floats(-(-n_labels // WIDTH) * WIDTH * N_CODES),
+            cut_codes=indices(N_CODES),
+            cut_weight=floats(N_CODES),
+            cut_gain=floats(N_CODES),
+            cut_spread=empty_lanes(N_CODES),
+        )

@@ -1,0 +1,224 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
+from sklearn.svm import LinearSVC
+
+from mldf import MLDFClassifier, PCTForestClassifier, evaluate
+from mldf.cascade.folds import assign_folds
+from mldf.cascade.loop import Track, grow
+from mldf.cascade.representation import Judge
+from mldf.measures import MEASURES, Measure
+from mldf.study.cascades import score_cascade
+from tests.samples import labelled_rows
+
+RULES = ["guarded", "mean", None]
+
+
+def plain_cascade(learners, X, Y, X_new, name, rule, folds, n_layers):
+    """The method written out, returning each layer's training score and new rows' scores."""
+    measure, n_labels = MEASURES[name], Y.shape[1]
+
+    def mean(G):
+        return (G[:, :n_labels].astype(float) + G[:, n_labels:]) / 2
+
+    def confidence(G):
+        return np.exp(measure.log_confidence(mean(G)))
+
+    def mixed(unsure, G, H):
+        return np.where(unsure[:, None] if measure.unit == "row" else np.tile(unsure, 2), G, H)
+
+    G, G_new = np.empty((len(X), 0)), np.empty((len(X_new), 0))
+    for layer in range(n_layers):
+        H, H_new = np.zeros((len(X), 2, n_labels)), np.zeros((len(X_new), 2, n_labels))
+        inputs, new_inputs = np.hstack([X, G]), np.hstack([X_new, G_new])
+        for kind, learner in enumerate(learners):
+            for fold in range(5):
+                learner.fit(inputs[folds != fold], Y[folds != fold])
+                H[folds == fold, kind] = learner.predict(inputs[folds == fold]).clip(0, 1)
+                H_new[:, kind] += learner.predict(new_inputs).clip(0, 1) / 5
+        H, H_new = (part.reshape(len(part), -1).astype(np.float32) for part in (H, H_new))
+        if layer and rule:
+            change = measure.values(Y, mean(H)) - measure.values(Y, mean(G))
+            worse = measure.sign * change < -1e-12
+            threshold = confidence(H)[worse].mean() if worse.any() else -1
+            unsure = confidence(H) < threshold
+            gain = measure.score(Y, mean(mixed(unsure, G, H))) - measure.score(Y, mean(H))
+            if rule == "mean" or measure.sign * gain > 1e-12:
+                unsure_new = confidence(H_new) < threshold if measure.unit == "row" else unsure
+                H, H_new = mixed(unsure, G, H), mixed(unsure_new, G_new, H_new)
+        G, G_new = H, H_new
+        yield measure.score(Y, mean(G)), mean(G_new)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("name", MEASURES)
+def test_the_cascade_is_the_method_written_out(name, rule):
+    X, Y = labelled_rows(260, 12, 9, noise=1)
+    (X, X_new), (Y, Y_new) = np.split(X, [160]), np.split(Y.astype(np.uint8), [160])
+    learners = [Ridge(0.1), Ridge(30)]
+    model = MLDFClassifier(
+        name, feature_reuse=rule, max_layers=4, learners=learners, random_state=0
+    )
+    folds = model._trainer(X, Y, None, np.random.RandomState(0).randint(2**31 - 1)).folds
+    train, new = zip(*plain_cascade(learners, X, Y, X_new, name, rule, folds, 4), strict=True)
+    model.fit(X, Y)
+    assert [entry["score"] for entry in model.history_] == pytest.approx(train)
+    assert model.predict_proba(X_new) == pytest.approx(new[model.n_layers_ - 1], abs=1e-6)
+    curve = score_cascade(model, X, Y, X_new, Y_new)["curves"][name]
+    assert curve.test == pytest.approx([MEASURES[name].score(Y_new, P) for P in new])
+    assert any(entry["reused"] for entry in model.history_) or rule != "mean"
+
+
+@dataclass
+class Scripted:
+    """A trainer whose layer t scores scores[t - 1]."""
+
+    scores: list
+
+    def fit_layer(self, depth, previous):
+        return None, np.array([[self.scores[depth - 1]]])
+
+
+@pytest.mark.parametrize("higher_is_better", [True, False])
+@pytest.mark.parametrize(
+    ("scores", "kept", "grown"),
+    [
+        ([0.5, 0.4, 0.4, 0.4, 0.9], 1, 4),
+        ([0.5, 0.4, 0.4, 0.6, 0.6, 0.6, 0.6, 0.9], 4, 7),
+        ([0.5, 0.50009, 0.50005, 0.50009, 0.9], 1, 4),
+        ([0.5, 0.50009, 0.50018, 0.5, 0.5, 0.5, 0.9], 3, 6),
+        ([0.1, 0.2, 0.3], 3, 3),
+        ([np.nan] * 5, 1, 4),
+    ],
+)
+def test_growth_stops_three_layers_after_the_best(scores, kept, grown, higher_is_better):
+    measure = Measure("echo", "", higher_is_better, "row", lambda Y, P: P[:, 0], None)
+    trainer = Scripted([measure.sign * score for score in scores])
+    stopping, overrun = (Track(Judge(measure, np.ones((1, 1))), None, 3, on) for on in (0, 1))
+    grow(trainer, [stopping, overrun], len(scores))
+    assert (stopping.n_kept, len(stopping.history)) == (kept, grown)
+    assert (overrun.n_kept, len(overrun.history)) == (kept, len(scores))
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_shared_layers_give_the_results_of_separate_fits(rule):
+    X, Y = labelled_rows(160)
+    split = X[:80], Y[:80].astype(np.uint8), X[80:], Y[80:].astype(np.uint8)
+    model = MLDFClassifier(feature_reuse=rule, max_layers=5, patience=2, random_state=3)
+    shared = score_cascade(model, *split)
+    for name in MEASURES:
+        model.set_params(measure=name).fit(*split[:2])
+        assert shared["scores"][name] == evaluate(split[3], model.predict_proba(split[2]))[name]
+        assert shared["curves"][name].kept == model.n_layers_
+        assert shared["curves"][name].train == [entry["score"] for entry in model.history_]
+
+
+class Counting(RegressorMixin, BaseEstimator):
+    fits = 0
+
+    def fit(self, X, y):
+        Counting.fits += 1
+        return self
+
+    def predict(self, X):
+        return X[:, 0]
+
+
+def test_without_reuse_one_cascade_serves_all_measures():
+    X, Y = labelled_rows(n_labels=2)
+    Counting.fits = 0
+    score_cascade(MLDFClassifier(feature_reuse=None, learners=[Counting()]), X, Y, X, Y)
+    assert Counting.fits == 4 * 5 * 2  # layers × folds × labels
+
+
+def test_layers_follow_the_published_schedule():
+    X, Y = labelled_rows(60)
+    trainer = MLDFClassifier()._trainer(X, Y.astype(np.uint8), None, 0)
+    for depth, n_trees in [(1, 40), (2, 60), (4, 100), (9, 100)]:
+        layer, scores = trainer.fit_layer(depth, None)
+        assert [[len(f.trees.roots) for f in fits] for fits in layer.forests] == [[n_trees] * 5] * 2
+        assert scores.shape == (60, 8)
+        assert [growth.max_depth for growth, _ in trainer.recipe(depth, 8)] == [3 * depth] * 2
+
+
+def test_training_scores_come_from_fits_that_did_not_see_the_row():
+    rng = np.random.default_rng(0)
+    X, Y = rng.random((300, 5)), rng.integers(0, 2, (300, 4))
+    model = MLDFClassifier("macro_auc", max_layers=5, patience=5, random_state=0).fit(X, Y)
+    assert max(entry["score"] for entry in model.history_) < 0.58
+
+
+def test_folds_are_even_in_size_and_in_labels():
+    Y = np.eye(3, dtype=np.uint8)[np.arange(90) % 3]
+    folds = assign_folds(Y, 5, seed=0)
+    assert all((Y[folds == fold].sum(axis=0) == 6).all() for fold in range(5))
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_a_rows_scores_do_not_depend_on_its_batch(name):
+    X, Y = labelled_rows(170, noise=0.1)
+    model = MLDFClassifier(name, feature_reuse="mean", max_layers=3, random_state=0)
+    model.fit(X[:150], Y[:150])
+    assert model.n_layers_ > 1
+    one_by_one = np.vstack([model.predict_proba(row[None]) for row in X[150:]])
+    assert np.array_equal(one_by_one, model.predict_proba(X)[150:])
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        RandomForestClassifier(10),
+        KNeighborsClassifier(),
+        LogisticRegression(),
+        GaussianNB(),
+        LinearSVC(),
+        Ridge(),
+        make_pipeline(MaxAbsScaler(), LogisticRegression()),
+        PCTForestClassifier(10),
+    ],
+    ids=lambda learner: type(learner).__name__,
+)
+@pytest.mark.parametrize("n_labels", [1, 3])
+def test_any_estimator_can_be_a_learner(learner, n_labels):
+    X, Y = labelled_rows(100, 4, n_labels, noise=0.1)
+    if n_labels > 1:
+        Y = np.column_stack([Y, np.zeros(100, int), np.ones(100, int)])
+    X = sparse.csr_array(X)
+    model = MLDFClassifier(learners=[learner], max_layers=2, n_folds=2, random_state=0)
+    scores = model.fit(X, Y).predict_proba(X)
+    assert evaluate(Y, scores)["macro_auc"] > 0.85
+    assert n_labels == 1 or scores[:, -2:].mean(axis=0) == pytest.approx([0, 1], abs=0.01)
+    assert np.array_equal(scores, model.fit(X, Y).predict_proba(X))
+
+
+def test_staged_scores_end_with_the_prediction():
+    X, Y = labelled_rows(noise=0.1)
+    model = MLDFClassifier(max_layers=3, random_state=0).fit(X, Y)
+    stages = list(model.staged_predict_proba(X))
+    assert len(stages) == model.n_layers_ == sum(entry["kept"] for entry in model.history_) > 1
+    assert np.array_equal(stages[-1], model.predict_proba(X))
+    assert np.array_equal(stages[0], model.set_params(max_layers=1).fit(X, Y).predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"measure": "f2"}, "'measure'.*'f2'"),
+        ({"feature_reuse": "none"}, "'feature_reuse'"),
+        ({"n_folds": 1}, "'n_folds'"),
+        ({"learners": []}, "learners"),
+        ({"learners": ["forest"]}, "learners"),
+    ],
+)
+def test_a_bad_parameter_is_named(params, message):
+    with pytest.raises(ValueError, match=message):
+        MLDFClassifier(**params).fit(*labelled_rows())
