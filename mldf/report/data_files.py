@@ -1,4 +1,4 @@
-"""The numbers behind the report, as CSV files with one value to a row and nothing rounded away."""
+"""The numbers behind the report, as CSV files for programs to read."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from mldf.measures import MEASURES
 from mldf.study import verdicts
 from mldf.study.results import Curve, Result, Study
 from mldf.study.scoreboard import Scoreboard
-from mldf.study.statistics import RemovalEffects, removal_effects
+from mldf.study.statistics import Effects, RemovalEffects, removal_effects
+from mldf.study.store import slug
 
 Rows = Iterator[Sequence[object]]
 SUPPORT = {1: "favours", 0: "undecided", -1: "opposes"}
@@ -23,6 +24,15 @@ def data_files(study: Study) -> dict[str, list[Sequence[object]]]:
         "curves.csv": list(_curves(study)),
         "ablations.csv": list(_ablation_scores(study)),
         "label-removal.csv": list(_label_removal(study)),
+    }
+
+
+def matrix_files(study: Study) -> dict[str, list[Sequence[object]]]:
+    """Label removal's mean changes, with a row per deleted label and a column per scored one."""
+    return {
+        f"label-removal-{slug(dataset)}-{score}.csv": list(_matrix(removal.labels, effects))
+        for dataset, removal in removals_by_dataset(study).items()
+        for score, effects in (("accuracy", removal.accuracy), ("brier", removal.brier))
     }
 
 
@@ -109,6 +119,12 @@ def _ablation_scores(study: Study) -> Rows:
             yield "feature_reuse", *entry
     for entry in verdicts.overrun_scores(study).entries():
         yield "layer_overrun", *entry
+
+
+def _matrix(labels: list[str], effects: Effects) -> Rows:
+    yield "deleted", *labels
+    for label, changes in zip(labels, effects.change.tolist(), strict=True):
+        yield label, *(None if math.isnan(change) else change for change in changes)
 
 
 def _label_removal(study: Study) -> Rows:

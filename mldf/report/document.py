@@ -33,7 +33,11 @@ class Table:
     rows: Sequence[Sequence[Cell | str]]
     align: str  # a letter per column: l(eft), r(ight), or p for a paragraph that wraps
     note: str = ""
-    shown: bool = True  # else it is only saved
+
+    @property
+    def wide(self) -> bool:
+        """Whether deviations go under their means, to fit the page."""
+        return len(self.header) > 9
 
     @property
     def cells(self) -> list[list[Cell]]:

@@ -94,9 +94,17 @@ def latex_table(table: Table) -> str:
             text = f"${text}$"
         if cell.bold:
             text = rf"\textbf{{{text}}}"
-        if cell.deviation:
-            text += rf"\,{{\scriptsize$\pm$\,{cell.deviation}}}"
+        if not table.wide and cell.deviation:
+            text += rf"\,{deviation(cell)}"
         return text + (rf"\rlap{{\,{latex(cell.marks)}}}" if cell.marks else "")
+
+    def deviation(cell: Cell) -> str:
+        return rf"{{\scriptsize$\pm$\,{cell.deviation}}}" if cell.deviation else ""
+
+    def row_lines(row: list[Cell]) -> str:
+        if table.wide and any(cell.deviation for cell in row):
+            return f"{line(map(entry, row))}[-2pt]\n{line(map(deviation, row))}[1pt]"
+        return line(map(entry, row))
 
     def line(entries: Iterable[str]) -> str:
         return " & ".join(entries) + r" \\"
@@ -122,7 +130,7 @@ def latex_table(table: Table) -> str:
         r"\toprule",
         line(map(latex, table.header)),
         r"\midrule",
-        *(line(map(entry, row)) for row in table.cells),
+        *map(row_lines, table.cells),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table}",

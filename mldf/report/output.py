@@ -8,7 +8,7 @@ import jinja2
 
 from mldf._files import atomic_path, write_text
 from mldf.report import formats
-from mldf.report.data_files import data_files
+from mldf.report.data_files import data_files, matrix_files
 from mldf.report.document import Chart, Section, Table
 from mldf.report.figures.style import images
 from mldf.study.results import Study
@@ -39,6 +39,8 @@ def _write_data(folder: Path, study: Study) -> None:
             write_text(folder / name, formats.csv_text(rows))
         else:
             (folder / name).unlink(missing_ok=True)
+    matrices = {name: formats.csv_text(rows).encode() for name, rows in matrix_files(study).items()}
+    _replace_files(folder / "matrices", matrices, ["csv"])
 
 
 def _write_tables(folder: Path, tables: Sequence[Table]) -> None:
@@ -64,8 +66,7 @@ def _write_charts(folder: Path, charts: Sequence[Chart]) -> dict[str, str]:
 
 def _replace_files(folder: Path, files: dict[str, bytes], suffixes: Sequence[str]) -> None:
     """Leave `files` as the folder's only ones with these suffixes."""
-    folder.mkdir(exist_ok=True)
-    for old in list(folder.iterdir()):
+    for old in list(folder.glob("*")):
         if old.suffix[1:] in suffixes and old.name not in files:
             old.unlink()
     for name, content in files.items():

@@ -50,6 +50,11 @@ def test_a_score_in_each_format():
     assert r"m\_1 & \textbf{0.100}\,{\scriptsize$\pm$\,0.002}" in formats.latex_table(table)
 
 
+def test_a_wide_latex_table_has_deviations_under_the_means():
+    table = Table("t", "c", "m123456789", [["m", *[Cell("0.1", "0.2")] * 9]], "l" + "r" * 9)
+    assert "0.1 \\\\[-2pt]\n & {\\scriptsize" in formats.latex_table(table)
+
+
 def test_latex_keeps_the_letters_it_can_set_and_spells_the_rest():
     assert formats.latex("Mencía Жук a--b") == "Mencía Zhuk a-{}-b"
 

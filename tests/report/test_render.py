@@ -93,6 +93,8 @@ def test_curves_and_matrices_have_files_of_their_own(full):
     assert set(curve["kept"]) == {expected.kept}
     marked = pd.read_csv(folder / "label-removal.csv").query("marked == 1")
     assert marked[["deleted", "scored"]].to_numpy().tolist() == [["$a^$", "'=b"]] * 2
+    (path,) = folder.glob("matrices/*-brier.csv")
+    assert pd.read_csv(path, index_col=0).loc["$a^$", "'=b"] == marked["change"].iloc[1]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -112,6 +114,7 @@ def test_a_smaller_study_leaves_nothing_stale(full, tmp_path):
     }
     assert not (folder / "tables" / "friedman.tex").exists()
     assert not (folder / "curves.csv").exists()
+    assert not list(folder.glob("matrices/*"))
 
 
 def test_a_study_in_which_everything_failed_still_has_a_report(tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mldf.report.document import ClaimCard, Paragraph
 from mldf.report.score_tables import Comparison
 from mldf.report.sections import claims, comparison, setting
-from tests.report.studies import study
+from tests.report.studies import result, study
 
 
 def rows(table):
@@ -130,6 +130,12 @@ def test_a_verdict_says_what_it_does_not_rest_on():
     assert "Not tested against dbpnn, mlfe, rakel and ecc." in guarded.gaps
     assert "allows no test: 6" in guarded.gaps
     assert "nine datasets: cal500, enron, scene, corel16k-s1" in prose(section)
+
+
+def test_total_time_counts_a_shared_fit_once():
+    gathered = result("d", "feature_reuse", 0, wall_seconds=2 + 5 + 7)
+    synthetic = study({"mldf": 0.2, "ecc": 0.3}, {"d": 1}, ablations={"feature_reuse": [gathered]})
+    assert rows(setting.provenance(synthetic).tables[0])["Total time"][0].text.startswith("16.0 s")
 
 
 def test_the_summary_names_the_protocol():

@@ -86,7 +86,7 @@ def test_a_planted_pair_is_marked_alone():
         assert np.isnan(score.change.diagonal()).all()
 
 
-@pytest.mark.parametrize(("labels", "splits"), [(TWELVE, 1), (TWELVE, 2), (TWELVE, 10), ("ab", 2)])
+@pytest.mark.parametrize(("labels", "splits"), [(TWELVE, 1), (TWELVE, 2), (TWELVE, 5), ("ab", 2)])
 def test_noise_seldom_marks_any_cell(labels, splits):
     rng = np.random.default_rng(0)
     studies = ([removal(rng, labels) for _ in range(splits)] for _ in range(200))

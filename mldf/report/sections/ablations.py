@@ -15,7 +15,7 @@ from mldf.report.score_tables import score_cell
 from mldf.study import verdicts
 from mldf.study.results import Study
 from mldf.study.scoreboard import Scoreboard
-from mldf.study.statistics import LEVEL, Effects, RemovalEffects
+from mldf.study.statistics import LEVEL, RemovalEffects
 from mldf.study.store import slug
 
 _NO_RESULTS = Paragraph("This ablation has no results: see Caveats.")
@@ -122,17 +122,13 @@ def label_removal(study: Study) -> Section | None:
         return None
     blocks: list[Block] = []
     for dataset, removal in removals_by_dataset(study).items():
-        name = f"label-removal-{slug(dataset)}"
         caption = (
             f"Mean changes over {wording.count(removal.fits, 'fit')}, in thousandths; orange is "
             f"worse and blue better. A box marks a change beyond its column's noise floor. "
             + _findings(removal)
         )
-        blocks += [
-            Chart(name, f"Label removal on {dataset}", caption, partial(draw_removal, removal)),
-            _matrix(f"{name}-accuracy", f"accuracy on {dataset}", removal.labels, removal.accuracy),
-            _matrix(f"{name}-brier", f"Brier score on {dataset}", removal.labels, removal.brier),
-        ]
+        name, title = f"label-removal-{slug(dataset)}", f"Label removal on {dataset}"
+        blocks.append(Chart(name, title, caption, partial(draw_removal, removal)))
     text = (
         "Which label leans on which? One label's scores are deleted from the first layer's output, "
         "the cascade trains on, and every other label's test score is set against the same run "
@@ -157,19 +153,3 @@ def _findings(removal: RemovalEffects) -> str:
         pairs = (f"“{labels[j]}” leans on “{labels[i]}”" for i, j in harmed[:_NAMED_PAIRS])
         text += f" By that score, strongest first, {wording.listed(pairs)}."
     return text
-
-
-def _matrix(name: str, subject: str, labels: list[str], effects: Effects) -> Table:
-    def entry(i: int, j: int) -> str:
-        return MISSING if i == j else f"{effects.change[i, j]:+z.5f}"
-
-    rows = [[label, *(entry(i, j) for j in range(len(labels)))] for i, label in enumerate(labels)]
-    return Table(
-        name,
-        f"Change in {subject} when a label is deleted",
-        ["Deleted label", *labels],
-        [*rows, ["Noise floor", *(f"{floor:.5f}" for floor in effects.floor)]],
-        "l" + "r" * len(labels),
-        "Each column is a scored label.",
-        shown=False,
-    )

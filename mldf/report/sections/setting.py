@@ -9,6 +9,7 @@ import yaml
 from mldf.report import wording
 from mldf.report.document import MISSING, Listing, Paragraph, Section, Table
 from mldf.study.results import Result, Study
+from mldf.study.verdicts import NO_REUSE, SUBJECTS
 
 STATUS = {"failed": "failed", "timeout": "timed out"}
 NOT_RUN = "not run"
@@ -117,12 +118,12 @@ def provenance(study: Study) -> Section:
         for key in keys
     ]
     if results:
-        start = min(result.started for result in results)
-        end = max(result.started + result.wall_seconds for result in results)
-        total = wording.duration(sum(result.wall_seconds for result in results))
+        times = [(result.started, _own_seconds(study, result)) for result in results]
+        start, end = min(times)[0], max(map(sum, times))
+        total = wording.duration(sum(seconds for _, seconds in times))
         rows += [
             ["Threads per job", _distinct(result.threads for result in results)],
-            ["Total time", f"{total}, summed over {wording.count(len(results), 'job')}"],
+            ["Total time", f"{total}, summed over the jobs"],
             ["Run", f"from {_moment(start)} to {_moment(end)} UTC"],
         ]
     rows += [[f"Checksum of {name}", facts.checksum] for name, facts in study.datasets.items()]
@@ -142,6 +143,19 @@ def provenance(study: Study) -> Section:
             Listing("Configuration", config),
         ],
     )
+
+
+def _own_seconds(study: Study, result: Result) -> float:
+    """The reuse ablation takes over the comparison's fits, which must not be counted twice."""
+    if result.method != "feature_reuse":
+        return result.wall_seconds
+    shared = sum(
+        other.wall_seconds
+        for other in study.comparison
+        if (other.dataset, other.split) == (result.dataset, result.split)
+        and other.method in (*SUBJECTS, NO_REUSE)
+    )
+    return max(result.wall_seconds - shared, 0)
 
 
 def _distinct(values: Iterable[object]) -> str:
