@@ -1,6 +1,7 @@
 """What the four baselines share: seeding, scaling, threads and constant labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -50,29 +51,47 @@ class Baseline(MultiLabelClassifier):
         self._scaler = Scaler.learn(X)
         self._always, self._never = Y.all(axis=0), ~Y.any(axis=0)
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        # BLAS rounds differently on more threads, so we split the work ourselves.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with _serial_blas():
             self._learn(X, Y, weight / weight.mean(), random)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         starts = range(0, X.shape[0], _ROWS_AT_ONCE)
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            parts = self._map(
-                lambda start: self._score_rows(X[start : start + _ROWS_AT_ONCE]), starts, "scores"
-            )
+        parts = self._map(
+            lambda start: self._score_rows(X[start : start + _ROWS_AT_ONCE]), starts, "Predicting"
+        )
         scores = np.vstack(parts)
         scores[:, self._always], scores[:, self._never] = 1, 0
         return scores
 
     def _map(
-        self, work: Callable[[Task], Outcome], tasks: Sequence[Task], what: str
+        self,
+        work: Callable[[Task], Outcome],
+        tasks: Sequence[Task],
+        title: str,
+        processes: bool = False,
     ) -> list[Outcome]:
-        """Run the tasks on `n_jobs` threads, and return their outcomes in order."""
-        n_jobs = self.n_jobs if len(tasks) > 1 else 1
-        parallel = Parallel(n_jobs, require="sharedmem", return_as="generator")
-        outcomes = parallel(delayed(work)(task) for task in tasks)
-        return list(self._progress(outcomes, what, len(tasks)))
+        """Run the tasks on `n_jobs` threads, and return their outcomes in order.
 
-    def _progress(self, steps: Any, what: str, total: int | None = None) -> tqdm:
-        name = f"{type(self).__name__} {what}"
-        return tqdm(steps, name, total, leave=False, delay=2, disable=None)
+        Fitting a user's learner needs processes: liblinear, for one, has a global random state.
+        """
+        n_jobs = self.n_jobs if len(tasks) > 1 else 1
+        parallel = Parallel(
+            n_jobs, prefer="processes" if processes else "threads", return_as="generator"
+        )
+        with _serial_blas():
+            outcomes = parallel(delayed(_run)(work, task) for task in tasks)
+            return list(progress(outcomes, title, len(tasks)))
+
+
+def _run(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    with _serial_blas():  # again, in case this is another process
+        return work(task)
+
+
+def _serial_blas() -> AbstractContextManager[Any]:
+    """BLAS rounds differently on more threads, so we split the work ourselves."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def progress(steps: Iterable[Any] | None, title: str, total: int | None = None) -> tqdm:
+    return tqdm(steps, title, total, leave=False, delay=2, disable=None)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from mldf._inputs import Matrix
-from mldf.baselines._baseline import COUNT, Baseline
+from mldf.baselines._baseline import COUNT, Baseline, progress
 from mldf.baselines._features import sigmoid
 from mldf.baselines._network import Network, forward, pretrain, train
 
@@ -16,6 +16,7 @@ _PRETRAINING_EPOCHS = 10
 _HELD_OUT_SHARE = 0.2
 _MIN_HELD_OUT_ROWS = 10
 _PATIENCE = 10
+_MIN_EPOCHS = 30  # a sigmoid network may start on a plateau
 
 
 class DBPNN(Baseline):
@@ -65,12 +66,12 @@ class DBPNN(Baseline):
         start = self._pretrained(X, Y, random)
         self.n_epochs_ = self._best_epoch(start, X, Y, weight, random)
         epochs = islice(train(start, X, Y, weight, random), self.n_epochs_)
-        *_, self._network = self._progress(epochs, "epochs", self.n_epochs_)
+        *_, self._network = progress(epochs, "DBPNN epochs", self.n_epochs_)
 
     def _pretrained(self, X: Matrix, Y: np.ndarray, random: np.random.Generator) -> Network:
         network: Network = []
         is_binary = self._scaler.is_binary
-        for _ in self._progress(range(_N_MACHINES), "machines"):
+        for _ in progress(range(_N_MACHINES), "DBPNN machines"):
             network += pretrain(X, is_binary, self.n_hidden, _PRETRAINING_EPOCHS, random)
             X, is_binary = sigmoid(X @ network[-2] + network[-1]), np.ones(self.n_hidden, bool)
         # The outputs start at the labels' frequencies, which rare labels are slow to reach.
@@ -92,10 +93,10 @@ class DBPNN(Baseline):
         X_held, Y_held = X[held], Y[held]
         epochs = islice(train(start, X[rest], Y[rest], weight[rest], random), self.max_epochs)
         errors = []
-        for network in self._progress(epochs, "early stopping"):
+        for network in progress(epochs, "DBPNN early stopping"):
             scores = sigmoid(forward(network, X_held)[1])
             errors.append(weight[held] @ ((scores - Y_held) ** 2).sum(axis=1))
-            if len(errors) - np.argmin(errors) > _PATIENCE:
+            if len(errors) >= _MIN_EPOCHS and len(errors) - np.argmin(errors) > _PATIENCE:
                 break
         return int(np.argmin(errors)) + 1
 

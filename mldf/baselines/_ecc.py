@@ -27,7 +27,7 @@ class ECC(Baseline):
         regression on scaled features, with a penalty chosen on the training rows.
     n_chains : int
     n_jobs : int, optional
-        Threads. The model does not depend on it.
+        Threads, or processes for a given base learner. The model does not depend on it.
     random_state : int or RandomState, optional
 
     Attributes
@@ -78,7 +78,9 @@ class ECC(Baseline):
             rows, draws = np.unique(rows, return_counts=True)
             return LogisticChain.fit(X[rows], ordered[rows], draws * weight[rows], self.penalty_)
 
-        self._chains = self._map(fit_chain, range(self.n_chains), "chains")
+        self._chains = self._map(
+            fit_chain, range(self.n_chains), "ECC chains", processes=self.estimator is not None
+        )
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         X = self._scaler.impute(X) if self.penalty_ is None else self._scaler.transform(X)

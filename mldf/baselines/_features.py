@@ -12,7 +12,7 @@ _MAX_SPARSE_DENSITY = 0.05
 
 
 def dense(X: Matrix) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
+    return X if isinstance(X, np.ndarray) else X.toarray()
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from mldf._inputs import Matrix
 _EPSILON = 0.001
 _JITTER = 1e-8  # duplicate rows make the kernel singular
 _MAX_RHO = 100.0
-_MAX_ITERATIONS, _TOLERANCE = 200, 1e-3
+_MAX_ITERATIONS, _TOLERANCE = 200, 5e-4
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,9 @@ class MLFE(Baseline):
                 f"enriched in {len(groups)} groups, Nyström kernel on {self.max_exact_rows:,} rows"
             )
         signs = 2 * Y.astype(np.float32) - 1
-        parts = self._map(lambda rows: enrich(reconstruct(X[rows]), signs[rows]), groups, "groups")
+        parts = self._map(
+            lambda rows: enrich(reconstruct(X[rows]), signs[rows]), groups, "MLFE enrichment"
+        )
         enriched = np.empty_like(signs)
         enriched[np.concatenate(groups)] = np.vstack(parts)
         kernel = KernelMap.of(landmarks)
@@ -107,20 +109,17 @@ class MLFE(Baseline):
         This fits the plain ±1 labels: the enriched ones have seen the held-out labels.
         """
         problems: dict[int, Regression] = {}  # a fold goes by its first row
-        progress = self._progress(None, "tuning")
 
         def held_out_scores(betas: Betas, train: np.ndarray, held: np.ndarray) -> np.ndarray:
             if held[0] not in problems:
                 problems[held[0]] = Regression(features[train], signs[train], weight[train])
             slopes, intercept = problems[held[0]].solve(*betas)
-            progress.update()
             return np.clip((features[held] @ slopes + intercept + 1) / 2, 0, 1)
 
-        with progress:
-            tuner = Tuner(held_out_scores, signs > 0, weight, random)
-            beta1, beta2 = tuner.downhill([start, (start[0], start[1] / 10)], start)
-            grid = [(beta1 * 4.0**power, beta2 * 4.0**power) for power in range(2, -4, -1)]
-            return tuner.downhill(grid, (beta1, beta2))
+        tuner = Tuner(held_out_scores, signs > 0, weight, random)
+        beta1, beta2 = tuner.downhill([start, (start[0], start[1] / 10)], start)
+        grid = [(beta1 * 4.0**power, beta2 * 4.0**power) for power in range(2, -4, -1)]
+        return tuner.downhill(grid, (beta1, beta2))
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         return expit(self._model.outputs(self._scaler.transform(X)))

@@ -14,7 +14,8 @@ Network = list[np.ndarray]
 _PRETRAINING_RATE = 0.01
 _TRAINING_RATE = 0.003
 _WEIGHT_DECAY = 1e-4
-_INPUT_DROPOUT = 0.4
+# Few features are seldom redundant enough to be dropped.
+_MAX_DROPOUT, _DROPOUT_PER_FEATURE = 0.4, 0.005
 
 
 class Adam:
@@ -44,9 +45,9 @@ class Adam:
 
 
 def batches(n_rows: int, random: np.random.Generator) -> list[np.ndarray]:
-    """One epoch's shuffled rows: about ten batches, of 32 to 256 rows."""
-    size = min(max(n_rows // 10, 32), 256)
-    return np.array_split(random.permutation(n_rows), -(-n_rows // size))
+    """One epoch's shuffled rows: ten batches, or more where they would exceed 256 rows."""
+    n_batches = min(max(10, -(-n_rows // 256)), n_rows)
+    return np.array_split(random.permutation(n_rows), n_batches)
 
 
 def contrastive_divergence(
@@ -75,7 +76,7 @@ def pretrain(
     """Train one machine, and return its weights and hidden bias as a layer."""
     mean = X.mean(axis=0)
     machine = [
-        0.01 * random.standard_normal((X.shape[1], n_hidden), np.float32),
+        random.standard_normal((X.shape[1], n_hidden), np.float32) / X.shape[1] ** 0.5,
         np.zeros(n_hidden, np.float32),
         np.where(is_binary, logit(np.clip(mean, 1e-3, 1 - 1e-3)), mean).astype(np.float32),
     ]
@@ -113,11 +114,12 @@ def train(
     """Train a copy of `start` without end, and yield it after every epoch."""
     network = [parameter.copy() for parameter in start]
     optimiser = Adam(network, _TRAINING_RATE)
+    dropout = min(_MAX_DROPOUT, _DROPOUT_PER_FEATURE * X.shape[1])
     while True:
         for rows in batches(len(Y), random):
             batch = X[rows]
             values = batch if isinstance(batch, np.ndarray) else batch.data
-            values *= random.random(values.shape, np.float32) >= _INPUT_DROPOUT
-            values /= 1 - _INPUT_DROPOUT
+            values *= random.random(values.shape, np.float32) >= dropout
+            values /= 1 - dropout
             optimiser.step(back_propagate(network, batch, Y[rows], weight[rows]))
         yield network

@@ -32,7 +32,7 @@ class RAkEL(Baseline):
         of distinct subsets that exist.
     subset_size : int
     n_jobs : int, optional
-        Threads. The model does not depend on it.
+        Threads, or processes for a given base learner. The model does not depend on it.
     random_state : int or RandomState, optional
 
     Attributes
@@ -79,7 +79,7 @@ class RAkEL(Baseline):
             self._models = self._map(
                 lambda batch: LogisticBatch.fit(X, batch, weight, penalty),
                 _batches(powersets),
-                "subsets",
+                "RAkEL subsets",
             )
         else:
             X = self._scaler.impute(X)
@@ -87,7 +87,8 @@ class RAkEL(Baseline):
             self._models = self._map(
                 lambda task: LearnerModel.fit(self.estimator, X, weight, *task),
                 list(zip(powersets, seeds, strict=True)),
-                "subsets",
+                "RAkEL subsets",
+                processes=True,
             )
 
     def _score_rows(self, X: Matrix) -> np.ndarray:

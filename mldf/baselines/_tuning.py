@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from mldf.baselines._baseline import progress
+
 Setting = TypeVar("Setting")
 
 _N_FOLDS = 3
@@ -41,9 +43,11 @@ class Tuner(Generic[Setting]):
     def downhill(self, grid: Sequence[Setting], start: Setting) -> Setting:
         """Walk along the grid from `start` for as long as the error falls."""
         best = grid.index(start)
-        for step in (1, -1):
-            while 0 <= best + step < len(grid) and (
-                self._error(grid[best + step]) < self._error(grid[best])
-            ):
-                best += step
+        with progress(None, "Tuning") as bar:
+            for step in (1, -1):
+                while 0 <= best + step < len(grid):
+                    bar.update()
+                    if not self._error(grid[best + step]) < self._error(grid[best]):
+                        break
+                    best += step
         return grid[best]
