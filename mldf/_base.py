@@ -59,8 +59,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         Y, classes = learn_target(y)
         self.n_labels_ = Y.shape[1]
         self.multilabel_ = classes is None
-        # One pair per label, as in scikit-learn's forests: its scorers read two values as binary.
-        self.classes_: Any = [np.arange(2)] * self.n_labels_ if classes is None else classes
+        # One pair per label: scikit-learn's scorers would read a flat [0, 1] as a binary target.
+        self.classes_ = np.tile([0, 1], (self.n_labels_, 1)) if classes is None else classes
         self.label_names_ = [str(name) for name in y] if is_frame(y) and classes is None else None
         numeric = isinstance(y, np.ndarray) and y.dtype.kind in "biuf"
         self._label_dtype = y.dtype.name if numeric else "int64"
