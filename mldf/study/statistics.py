@@ -74,8 +74,8 @@ class Effects:
     """What deleting label i does to one score of label j."""
 
     change: NDArray[np.float64]  # [i, j], the mean over splits and fits; NaN on the diagonal
-    floor: NDArray[np.float64]  # [j], the largest mean change that refitting explains
-    marked: NDArray[np.bool_]  # [i, j], where the change exceeds the floor
+    floor: NDArray[np.float64]  # [j], the largest mean harm that refitting explains
+    marked: NDArray[np.bool_]  # [i, j], where the deletion does more harm than the floor
 
 
 @dataclass(frozen=True)
@@ -87,21 +87,23 @@ class RemovalEffects:
 
 
 def removal_effects(removals: Sequence[Removal]) -> RemovalEffects:
-    """Average the splits of one dataset's label removal, and mark what exceeds the noise.
+    """Average the splits of one dataset's label removal, and mark which label leans on which.
 
-    The floor is set so that refitting alone puts a mark anywhere in a matrix with a chance of
-    at most `LEVEL`. Each scored label has its own floor, since some are far steadier than others.
+    Only harm is marked: deleting an unrelated label reliably helps the others a little, as the
+    trees stop spending splits on it. The floor is set so that refitting alone puts a mark anywhere
+    in a matrix with a chance below `LEVEL`. Each scored label has a floor of its own, since
+    some are far steadier than others.
     """
     return RemovalEffects(
         labels=removals[0].labels,
         fits=sum(len(removal.accuracy) for removal in removals),
-        accuracy=_effects([r.accuracy for r in removals], [r.accuracy_noise for r in removals]),
-        brier=_effects([r.brier for r in removals], [r.brier_noise for r in removals]),
+        accuracy=_effects([r.accuracy for r in removals], [r.accuracy_noise for r in removals], -1),
+        brier=_effects([r.brier for r in removals], [r.brier_noise for r in removals], 1),
     )
 
 
-def _effects(changes: Sequence[ArrayLike], noises: Sequence[ArrayLike]) -> Effects:
-    """Both arguments hold, per split, an array of fits × deleted label × scored label."""
+def _effects(changes: Sequence[ArrayLike], noises: Sequence[ArrayLike], harm: int) -> Effects:
+    """Each split is fits × deleted label × scored label; `harm` is the sign of a worsening."""
     splits = [np.asarray(split, dtype=float) for split in changes]
     fits = np.concatenate(splits)
     change = fits.mean(axis=0)
@@ -115,8 +117,8 @@ def _effects(changes: Sequence[ArrayLike], noises: Sequence[ArrayLike]) -> Effec
     # A steady label's accuracy may not move in a few refits; that must not give a floor of zero.
     variance = np.maximum(variance, _reseeding_variance(splits))
     n_cells = n_labels * (n_labels - 1)
-    floor = stats.t.isf(LEVEL / (2 * n_cells), freedom) * np.sqrt(variance / len(fits))
-    return Effects(change, floor, np.round(np.abs(change) - floor, _DECIMALS) > 0)
+    floor = stats.t.isf(LEVEL / n_cells, freedom) * np.sqrt(variance / len(fits))
+    return Effects(change, floor, np.round(harm * change - floor, _DECIMALS) > 0)
 
 
 def _by_scored_label(matrices: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -93,6 +93,12 @@ def test_noise_seldom_marks_any_cell(labels, splits):
     assert np.mean([removal_effects(each).brier.marked.any() for each in studies]) <= 0.07
 
 
+def test_a_deletion_that_helps_is_no_dependence():
+    effects = removal_effects([removal(np.random.default_rng(0), "abc", planted=-0.05)])
+    assert not effects.accuracy.marked.any()
+    assert not effects.brier.marked.any()
+
+
 def test_a_noisy_label_does_not_hide_an_effect_on_a_steady_one():
     rng = np.random.default_rng(0)
     noise = np.array([0.02, 0.0001, 0.02, 0.02])
@@ -103,7 +109,7 @@ def test_a_noisy_label_does_not_hide_an_effect_on_a_steady_one():
 def test_one_flipped_row_is_not_marked_where_the_refits_were_still():
     still = np.zeros((3, 4, 4))
     flipped = still.copy()
-    flipped[0, 0, 1] = 0.001
+    flipped[0, 0, 1] = -0.001
     effects = removal_effects([Removal(list("abcd"), flipped, still, still, still)])
     assert not effects.accuracy.marked.any()
     assert not effects.brier.marked.any()

@@ -42,6 +42,10 @@ def _heat_map(
     # The scale reaches at least the typical floor, so that mere noise stays pale.
     limit = max(np.abs(np.nan_to_num(effects.change)).max(), np.median(effects.floor), 1e-9)
     places = 1 if limit >= 0.002 else 2
+
+    def number(change: float) -> str:
+        return f"{1000 * change:z.{places}f}".replace("-", "−")
+
     edges = np.arange(n + 1) - 0.5
     axes.pcolormesh(
         edges,
@@ -55,9 +59,17 @@ def _heat_map(
     )
     for i, j in permutations(range(n), 2):
         marked = effects.marked[i, j]
-        number = f"{1000 * effects.change[i, j]:z.{places}f}".replace("-", "−")
         weight = "bold" if marked else "normal"
-        axes.text(j, i, number, ha="center", va="center", size=6.5, weight=weight, in_layout=False)
+        axes.text(
+            j,
+            i,
+            number(effects.change[i, j]),
+            ha="center",
+            va="center",
+            size=6.5,
+            weight=weight,
+            in_layout=False,
+        )
         if marked:
             axes.add_patch(
                 Rectangle((j - 0.47, i - 0.45), 0.94, 0.9, fill=False, edgecolor=INK, linewidth=1.1)
@@ -67,7 +79,7 @@ def _heat_map(
         axes.text(
             j,
             floor_row,
-            f"±{1000 * floor:.{places}f}",
+            number(harm * floor),
             ha="center",
             va="center",
             size=6.5,

@@ -124,7 +124,7 @@ def label_removal(study: Study) -> Section | None:
     for dataset, removal in removals_by_dataset(study).items():
         caption = (
             f"Mean changes over {wording.count(removal.fits, 'fit')}, in thousandths; orange is "
-            f"worse and blue better. A box marks a change beyond its column's noise floor. "
+            f"worse and blue better. A box marks harm beyond its column's noise floor. "
             + _findings(removal)
         )
         name, title = f"label-removal-{slug(dataset)}", f"Label removal on {dataset}"
@@ -133,7 +133,9 @@ def label_removal(study: Study) -> Section | None:
         "Which label leans on which? One label's scores are deleted from the first layer's output, "
         "the cascade trains on, and every other label's test score is set against the same run "
         "without the deletion. The noise floor comes from refits that delete nothing. It is set so "
-        f"that noise alone marks any cell of a matrix with a chance of at most {LEVEL:.0%}."
+        f"that noise alone marks any cell of a matrix with a chance below {LEVEL:.0%}. Only "
+        "harm is marked: deleting an unrelated label tends to help the others a little, as the "
+        "trees stop spending splits on it."
     )
     return Section(
         "label-removal", "Label removal", [Paragraph(text), *blocks] if blocks else [_NO_RESULTS]
@@ -146,9 +148,7 @@ def _findings(removal: RemovalEffects) -> str:
         f"Marked, of {len(labels) * (len(labels) - 1)} pairs: {removal.accuracy.marked.sum()} for "
         f"accuracy and {brier.marked.sum()} for the Brier score, which is steadier."
     )
-    harmed = sorted(
-        np.argwhere(brier.marked & (brier.change > 0)), key=lambda ij: -brier.change[*ij]
-    )
+    harmed = sorted(np.argwhere(brier.marked), key=lambda ij: -brier.change[*ij])
     if harmed:
         pairs = (f"“{labels[j]}” leans on “{labels[i]}”" for i, j in harmed[:_NAMED_PAIRS])
         text += f" By that score, strongest first, {wording.listed(pairs)}."
