@@ -125,17 +125,13 @@ def _method(entry: dict[str, Any], time_limit: float | None) -> MethodEntry:
     name, params = entry["name"], entry.get("params", {})
     if name.casefold() in ABLATIONS:
         raise InputError(f"method {name!r}: that is an ablation's name; choose another")
-    if name not in METHODS and name.casefold() in METHODS and len(entry) > 1:
-        raise InputError(
-            f"method {name!r}: that is a built-in name but for its case; choose another"
-        )
     if "estimator" in entry and "method" in entry:
         raise InputError(f"method {name!r}: give either estimator or method, not both")
     customised = bool(params) or "estimator" in entry or entry.get("method", name) != name
-    if name in METHODS and customised:
+    if name.casefold() in METHODS and customised:
         raise InputError(
             f"method {name!r}: a built-in name means the same settings in every study; give your "
-            f"variant its own, as in {{name: my-{name}, method: {name}, params: {{...}}}}"
+            f"variant its own, as in {{name: my-{name}, method: {name.casefold()}, params: {{...}}}}"
         )
 
     if "estimator" in entry:
