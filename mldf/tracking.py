@@ -21,6 +21,7 @@ from mldf import _tracking_store
 from mldf._errors import InputError
 from mldf._tracking_runs import OPTIONAL_TAGS, Run, describe
 from mldf._tracking_store import Location, hide_passwords, locked, prepare_sqlite
+from mldf._tracking_view import VIEW_TAG, experiment_tags
 from mldf.study.store import load_study
 
 _tracking_store.set_environment()
@@ -64,10 +65,11 @@ def sync(folder: str | os.PathLike[str]) -> Synced:
         return experiment.update(runs)
 
 
-def prepare(location: Location) -> None:
-    """Make the store fit for the UI to open."""
+def prepare(location: Location) -> dict[str, str]:
+    """Make the store fit for the UI to open, and return each study's experiment id."""
     with _explained(location), locked(_lock_path(location, Path())):
-        _connect(location)
+        found = _connect(location).search_experiments(order_by=["name"])
+    return {each.name: each.experiment_id for each in found if VIEW_TAG in each.tags}
 
 
 def _lock_path(location: Location, folder: Path) -> Path:
@@ -127,13 +129,14 @@ class _Experiment:
     def _open(self) -> entities.Experiment:
         found = self.client.get_experiment_by_name(self.name)
         if found is None:
-            tags = {"mlflow.experimentKind": "custom_model_development"}
+            tags = experiment_tags()
             try:
-                self.client.create_experiment(self.name, self.location.artifact_root, tags)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                made = self.client.create_experiment(self.name, self.location.artifact_root, tags)
+            except MlflowException:  # another folder's sync may just have made it
+                if (found := self.client.get_experiment_by_name(self.name)) is None:
                     raise
-            return self.client.get_experiment_by_name(self.name)
+            else:
+                return self.client.get_experiment(made)
         if found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
             self.client.restore_experiment(found.experiment_id)
         return found
@@ -151,7 +154,8 @@ class _Experiment:
     def _search(
         self, query: str, view: int = entities.ViewType.ACTIVE_ONLY
     ) -> dict[str, entities.Run]:
-        found, token = {}, None
+        found: dict[str, entities.Run] = {}
+        token = None
         while True:
             page = self.client.search_runs([self.id], query, view, _PAGE, page_token=token)
             found |= {run.info.run_id: run for run in page}

@@ -7,6 +7,7 @@ import sys
 import click
 
 from mldf._errors import InputError
+from mldf._tracking_view import view_path
 
 _HOST = "127.0.0.1"
 
@@ -39,7 +40,7 @@ def ui(port: int) -> None:
     log_level = os.environ.get("MLFLOW_LOGGING_LEVEL", "WARNING")  # before tracking silences it
     from mldf.tracking import prepare
 
-    prepare(location)
+    studies = prepare(location)
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
     command += ["--workers", "1", "--uvicorn-opts", "--no-access-log"]
     if location.artifact_root:
@@ -47,7 +48,13 @@ def ui(port: int) -> None:
     settings = {
         "MLFLOW_BACKEND_STORE_URI": location.uri,  # not an argument, since it may hold a password
         "MLFLOW_LOGGING_LEVEL": log_level,
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
-    click.echo(f"Starting the MLflow UI for {location} at http://{_HOST}:{port}")
+    address = f"http://{_HOST}:{port}"
+    click.echo(f"Starting the MLflow UI for {location} at {address}")
+    for study, experiment_id in studies.items():
+        click.echo(f"  {study}: {address}{view_path(experiment_id)}")
+    if not studies:
+        click.echo("  It holds no study yet: run one, or log finished ones with `mldf track`.")
     os.execve(sys.executable, command, os.environ | settings)

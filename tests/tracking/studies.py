@@ -50,7 +50,8 @@ def put(folder, result):
 
 def put_plan(folder, *, datasets=("yeast",), methods=("mldf", "knn"), repeats=2, **changes):
     splits = dict.fromkeys(datasets, repeats)
-    plan = Plan(folder.name, {"kind": "holdout"}, splits, list(methods), {}, {"repeats": repeats})
+    protocol = {"kind": "holdout", "train_share": 0.5}
+    plan = Plan(folder.name, protocol, splits, list(methods), {}, {"repeats": repeats})
     plan = replace(plan, **changes)
     store.write_plan(store.plan_path(folder), plan)
     return plan

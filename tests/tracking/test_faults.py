@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import resource
 import shutil
 import signal
 import sqlite3
@@ -143,6 +144,22 @@ def test_two_studies_and_a_second_follower_race_for_one_new_store(tmp_path, monk
     assert [process.exitcode for process in processes] == [0, 0, 0]
     assert_mirrors(one)
     assert_mirrors(two)
+
+
+def test_a_write_fails_as_on_a_full_disk(project):
+    folder = put_study(project / "demo", methods=["knn"], repeats=1)
+
+    def cramped():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        with pytest.raises(TrackingError, match="disk"):
+            sync(folder)
+
+    process = FORK.Process(target=cramped)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    sync(folder)
+    assert_mirrors(folder)
 
 
 def test_a_damaged_store_is_named_and_kept(folder):

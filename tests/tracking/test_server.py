@@ -34,7 +34,7 @@ def ui(tmp_path_factory, empty_store):
         port = free.getsockname()[1]
     command = [sys.executable, "-c", "from mldf.cli import main; main()", "ui", "--port", str(port)]
     settings = {name: text for name, text in os.environ.items() if not name.startswith("MLFLOW_")}
-    process = psutil.Popen(command, cwd=new, env=settings, stdin=subprocess.DEVNULL)
+    process = psutil.Popen(command, cwd=new, env=settings, stdout=subprocess.PIPE, text=True)
     try:
         deadline = time.monotonic() + 240
         while not is_up(port):
@@ -47,6 +47,7 @@ def ui(tmp_path_factory, empty_store):
         _, survivors = psutil.wait_procs(family, timeout=30)
         for survivor in survivors:
             survivor.kill()
+        process.stdout.close()
     assert not survivors
     assert not old.exists()
 
@@ -90,6 +91,8 @@ def front(upstream, answer):
 def test_the_ui_is_light_private_and_quiet(ui):
     process, address, _ = ui
     assert "<html" in requests.get(address, timeout=60).text
+    assert address in process.stdout.readline()
+    assert process.stdout.readline().startswith(f"  moved: {address}/#/experiments/1/runs")
     (server,) = process.children(recursive=True)
     assert {c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
     assert server.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"

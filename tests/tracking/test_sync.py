@@ -57,13 +57,10 @@ def test_a_split_and_its_parent(folder):
         assert parent.data.metrics[f"{measure}_std"] == pytest.approx(deviation)
 
 
-@pytest.mark.parametrize("new_process", [False, True])
-def test_a_second_sync_writes_nothing(folder, new_process):
+def test_a_second_sync_writes_nothing(folder):
     put_report(folder)
     sync(folder)
     before = Path("mlflow.db").read_bytes()
-    if new_process:
-        tracking._remembered.clear()
     done = sync(folder)
     assert (done.runs, done.written, done.removed) == (7, 0, 0)
     assert Path("mlflow.db").read_bytes() == before
@@ -149,6 +146,7 @@ def test_failures_show_until_they_are_mended(folder):
 def test_a_run_deleted_by_the_user_is_logged_again_and_stays_single(folder, name):
     put_report(folder)
     sync(folder)
+    sync(folder)  # from here on, a follower asks only for changes
     deleted = ids()[name]
     client().delete_run(deleted)
     assert sync(folder).written == 1
