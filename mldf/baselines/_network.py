@@ -45,8 +45,8 @@ class Adam:
 
 
 def batches(n_rows: int, random: np.random.Generator) -> list[np.ndarray]:
-    """One epoch's shuffled rows: ten batches, or more where they would exceed 256 rows."""
-    n_batches = min(max(10, -(-n_rows // 256)), n_rows)
+    """One epoch's shuffled rows: ten batches, as far as that leaves them 10 to 256 rows."""
+    n_batches = max(min(10, n_rows // 10), -(-n_rows // 256))
     return np.array_split(random.permutation(n_rows), n_batches)
 
 

@@ -13,16 +13,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mldf.baselines import DBPNN, ECC, MLFE, RAkEL, _baseline
+from mldf.baselines import DBPNN, ECC, MLFE, RAkEL, _baseline, _tuning
 from tests.baselines.samples import linear_labels, words
 
 QUICK = {
-    "ecc": partial(ECC, n_chains=3),
+    "ecc": partial(ECC, n_chains=2),
     "rakel": partial(RAkEL, n_subsets=3),
     "mlfe": MLFE,
     "mlfe-approximate": partial(MLFE, max_exact_rows=50),
     "dbpnn": partial(DBPNN, n_hidden=64, max_epochs=30),
 }
+
+
+@pytest.fixture(autouse=True)
+def tune_on_one_fold(monkeypatch):
+    """As on large data. These tests make hundreds of fits; the methods' own tests use three."""
+    monkeypatch.setattr(_tuning, "_ENOUGH_HELD_OUT_ROWS", 1)
 
 
 @pytest.fixture(params=QUICK)

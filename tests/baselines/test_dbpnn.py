@@ -81,7 +81,7 @@ def test_two_stacked_machines_start_the_network(monkeypatch):
     (X, first), (hidden, second) = calls
     np.testing.assert_allclose(hidden, expit(X @ first[0] + first[1]), atol=1e-6)
     for trained, start in zip(model._network[:4], first + second, strict=True):
-        assert 0 < np.abs(trained - start).max() < 0.02
+        assert 0 < np.abs(trained - start).max() < 0.035  # ten steps of about 0.003
 
 
 def test_training_stops_earlier_on_noise():
