@@ -56,5 +56,5 @@ def ui(port: int) -> None:
     for study, experiment_id in studies.items():
         click.echo(f"  {study}: {address}{view_path(experiment_id)}")
     if not studies:
-        click.echo("  It holds no study yet: run one, or log finished ones with `mldf track`.")
+        click.echo("  If a finished study is missing there, `mldf track` logs it.")
     os.execve(sys.executable, command, os.environ | settings)
