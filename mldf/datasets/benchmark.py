@@ -14,7 +14,7 @@ from mldf.datasets.download import fetch
 from mldf.datasets.grid import Grid
 from mldf.datasets.labels import label_matrix
 from mldf.datasets.readers import read_sheet
-from mldf.datasets.readers.arff_header import labels_in_xml, read_label_names
+from mldf.datasets.readers.arff_header import read_label_names
 from mldf.datasets.readers.sheet import Request, naming
 
 # The literature gives labels per row to three decimals, rounded or cut.
@@ -28,11 +28,8 @@ def load_benchmark(entry: Entry, folder: Path) -> dict[str, Any]:
     with naming(folder / entry.name):
         sheets = [read_sheet(path, Request(labels_chosen=True)) for path in parts]
         grid = _join([sheet.grid for sheet in sheets])
-        if xml and sheets[0].named:
-            labels = label_names = labels_in_xml(xml, grid.names)
-        else:
-            labels = grid.names[-entry.labels :]
-            label_names = read_label_names(xml) if xml else labels
+        labels = sheets[0].labels or grid.names[-entry.labels :]
+        label_names = read_label_names(xml) if xml and not sheets[0].named else labels
         Y = label_matrix(grid, labels)
         features = grid.without(labels)
         if len(features.names) == entry.features + 1:  # an identifier comes first
@@ -40,7 +37,7 @@ def load_benchmark(entry: Entry, folder: Path) -> dict[str, Any]:
         columns = Columns.learn(features)
         X = columns.encode(features)
         _check(entry, len(columns.names), Y)
-    # MATLAB files store word counts dense; they are cheaper sparse, like those from ARFF.
+    # The MAT files hold 0/1 features densely, which costs the methods time and memory.
     if not sheets[0].named and np.count_nonzero(X) < 0.1 * X.size:
         X = sparse.csr_matrix(X)
     return {

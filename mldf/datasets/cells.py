@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 
@@ -17,11 +17,46 @@ MISSING = frozenset(
 )
 YES_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII | re.I)
+# Typographic signs, and the full-width forms that East Asian keyboards type.
+_TO_ASCII = str.maketrans("−‘’“”–\u00a0", "-''\"\"- ") | {
+    code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)
+}
 
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def fold(text: str) -> str:
+    """A key that "Clay", "CLAY" and "clay." share. Codes such as Aa or x7Kq keep their case."""
+    text = " ".join(text.translate(_TO_ASCII).split())
+    is_words = len(text.rstrip(".")) > 2 and not any(map(str.isdigit, text))
+    return text.rstrip(".").casefold() if is_words else text
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each text, the most frequent of those that fold alike."""
+    usual: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        usual.setdefault(fold(text), text)
+    return {text: usual[fold(text)] for text in counts}
+
+
+def match(texts: list[str], known: list[str]) -> list[int]:
+    """Each text's index in `known`, or -1. Clay finds clay and 7 finds 007, if unambiguous."""
+    exact = {text: index for index, text in enumerate(known)}
+    if all(text in exact for text in texts):
+        return [exact[text] for text in texts]
+    loose: dict[object, int] = {}
+    for index, key in enumerate(map(_loose_key, known)):
+        loose[key] = -1 if key in loose else index
+    return [exact.get(text, loose.get(_loose_key(text), -1)) for text in texts]
+
+
+def _loose_key(text: str) -> object:
+    number = as_number(text)
+    return number if number is not None and abs(number) < 2**53 else fold(text)
 
 
 def as_text(value: object) -> str:
@@ -38,7 +73,7 @@ def as_text(value: object) -> str:
 
 
 def as_number(text: str) -> float | None:
-    text = text.replace("−", "-")
+    text = text if text.isascii() else text.translate(_TO_ASCII)
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
@@ -70,6 +105,12 @@ def numbers_of(texts: list[str]) -> list[float | None]:
     if all(text.lower() in YES_NO or text in ("0", "1") for text in texts):
         return [YES_NO.get(text.lower(), float(text == "1")) for text in texts]
     return [math.nan if text in MISSING else as_number(text) for text in texts]
+
+
+def not_a_number(text: str) -> str:
+    if re.fullmatch(r"[-+]?[\d.]+,[\d.,]+", text):
+        return f"{show(text)} may have a decimal comma or a thousands comma (set decimal to say)"
+    return f"{show(text)} is not a plain number"
 
 
 def show(value: object) -> str:

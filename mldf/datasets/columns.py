@@ -1,6 +1,5 @@
 """The columns that a model was fitted on, and how each becomes numbers."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from mldf._errors import InputError
-from mldf.datasets.cells import as_number, distinct, numbers_of, show, show_some
+from mldf.datasets.cells import distinct, match, not_a_number, numbers_of, show, show_some
 from mldf.datasets.grid import Grid, Matrix, assemble
 from mldf.datasets.kinds import categories_of, is_identifier
 from mldf.datasets.limits import check_shape
@@ -79,7 +78,7 @@ class Columns:
         blocks.insert(0, (list(plain.values()), grid.block(list(plain))))
         X = assemble(blocks, (grid.n_rows, width), thin=thin)
         if np.isinf(X if isinstance(X, np.ndarray) else X.data).any():
-            rows, columns = (abs(X) == np.inf).nonzero()
+            rows, columns = sparse.csr_matrix(abs(X) == np.inf).nonzero()
             name = self.encoded_names[columns[0]]
             raise InputError(f"{grid.place(rows[0])}, column {show(name)}: the value is infinite")
         return X
@@ -119,11 +118,15 @@ def column_numbers(grid: Grid, name: str) -> np.ndarray:
     codes, texts = distinct(column)
     numbers = numbers_of(texts)
     for row in np.flatnonzero(np.array([number is None for number in numbers] + [False])[codes]):
-        raise InputError(
-            f"{grid.place(int(row))}, column {show(name)}: {show(texts[codes[row]])} is "
-            "not a number"
-        )
+        fault = not_a_number(texts[codes[row]])
+        raise InputError(f"{grid.place(int(row))}, column {show(name)}: {fault}")
     return np.array([*numbers, None], dtype=float)[codes]
+
+
+def category_codes(column: pd.Series, categories: list[str]) -> np.ndarray:
+    """Each row's category, or -1 if it is missing or unseen."""
+    codes, texts = distinct(column)
+    return np.array([*match(texts, categories), -1])[codes]
 
 
 def _indicated(categories: list[str]) -> list[str]:
@@ -131,29 +134,13 @@ def _indicated(categories: list[str]) -> list[str]:
 
 
 def _indicators(column: pd.Series, categories: list[str], thin: bool) -> Matrix:
-    codes, texts = distinct(column)
-    codes = np.array([*_match(texts, categories), -1])[codes]
+    codes = category_codes(column, categories)
     if len(categories) == 2:
         return np.where(codes < 0, np.nan, codes)[:, None]
     rows = np.flatnonzero(codes >= 0)
     shape = (len(codes), len(categories))
     block = sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
     return block if thin else block.toarray()
-
-
-def _match(texts: list[str], categories: list[str]) -> list[int]:
-    """Each text's category, or -1. A code such as 007 is still found once it has become 7."""
-    exact = {category: index for index, category in enumerate(categories)}
-    if all(text in exact for text in texts):
-        return [exact[text] for text in texts]
-    values = [as_number(category) for category in categories]
-    counts = Counter(values)
-    by_value: dict[float | None, int] = {
-        value: index
-        for index, value in enumerate(values)
-        if value is not None and counts[value] == 1 and abs(value) < 2**53
-    }
-    return [exact.get(text, by_value.get(as_number(text), -1)) for text in texts]
 
 
 def _is_name_list(value: object) -> bool:

@@ -4,12 +4,12 @@ import hashlib
 import os
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 import requests
-from filelock import FileLock
 from tqdm import tqdm
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
@@ -39,8 +39,8 @@ def fetch(dataset: str, file: str, folder: str | os.PathLike[str] = Path("data")
         raise InputError(f"the catalogue has no file {file!r} for the dataset {dataset!r}")
     target = Path(folder, dataset, file)
     try:
-        if not target.exists() and _get(target, remote, _sources(dataset, file, remote)):
-            return target
+        if not target.exists():
+            _get(target, remote, _sources(dataset, file, remote))
         if not _matches(target, remote):
             raise InputError(
                 f"{target} is not the catalogue's file (its SHA-256 should be {remote.sha256}); "
@@ -62,22 +62,25 @@ def _sources(dataset: str, file: str, remote: RemoteFile) -> list[Path | str]:
     return [Path(mirror, dataset, file).expanduser().absolute(), remote.url]
 
 
-def _get(target: Path, remote: RemoteFile, sources: list[Path | str]) -> bool:
-    """Fill `target` from the first source that works. False if another process filled it."""
-    target.parent.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent.with_name(f".{target.parent.name}-{target.name}.lock")):
+def _get(target: Path, remote: RemoteFile, sources: list[Path | str]) -> None:
+    """Fill `target` from the first source that works.
+
+    Processes may race here without a lock: each has its own draft, and the first to finish wins.
+    """
+    failures = []
+    for source in sources:
+        try:
+            _get_patiently(source, target, remote)
+        except _Failure as failure:
+            failures.append(f"{_without_password(source)}: {failure}")
+        except FileNotFoundError:
+            if not target.exists():  # otherwise the winner has cleared our draft away
+                raise
         if target.exists():
-            return False
-        # Under the lock, a draft can only be the remains of a download that was killed.
-        for stale in target.parent.glob(f".partial-*-{target.name}"):
-            stale.unlink()
-        failures = []
-        for source in sources:
-            try:
-                _get_patiently(source, target, remote)
-                return True
-            except _Failure as failure:
-                failures.append(f"{_without_password(source)}: {failure}")
+            for draft in target.parent.glob(f".partial-*-{target.name}"):  # of killed downloads too
+                with suppress(OSError):
+                    draft.unlink()
+            return
     raise InputError(
         f"cannot get {target.name} ({'; '.join(failures)}). Put the file at {target.absolute()} "
         "by hand, or set MLDF_DATA_MIRROR to a folder or URL that has it"

@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from mldf._errors import InputError
 from mldf.datasets.cells import show_some, tidy
 
-Matrix = np.ndarray | sparse.csr_matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\s_.-])?(id|uuid|guid|identifier)|id[\s_.-].*|(row|doc|document|sample)id"
@@ -48,8 +50,9 @@ class Grid:
         dtypes = frame.dtypes.tolist()
         plain, thin, others = [], [], {}
         for position, (name, dtype) in enumerate(zip(names, dtypes, strict=True)):
+            numeric = dtype.kind in "biuf" or _holds_boxed_numbers(frame, position, dtype)
             # A long identifier would lose digits as a float.
-            if dtype.kind not in "biuf" or name in keep or named_like_identifier(name):
+            if not numeric or name in keep or named_like_identifier(name):
                 others[name] = frame.iloc[:, position].reset_index(drop=True).rename(name)
             elif isinstance(dtype, pd.SparseDtype) and dtype.fill_value in _ZERO:
                 thin.append(position)
@@ -115,6 +118,11 @@ class Grid:
 
 
 _ZERO = frozenset({0})  # a set, because `pd.NA == 0` has no truth value
+
+
+def _holds_boxed_numbers(frame: pd.DataFrame, position: int, dtype: object) -> bool:
+    """Whether it is an object column of floats, which would be slow to treat as text."""
+    return dtype == np.dtype(object) and infer_dtype(frame.iloc[:, position]) == "floating"
 
 
 def to_dense(matrix: Matrix) -> np.ndarray:

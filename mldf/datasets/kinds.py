@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mldf._errors import InputError
-from mldf.datasets.cells import distinct, numbers_of, show
+from mldf.datasets.cells import distinct, not_a_number, numbers_of, show, usual_spellings
 from mldf.datasets.grid import Grid, named_like_identifier
 
 # With fewer rows than this, a column may well be all different by chance.
@@ -59,8 +59,10 @@ def categories_of(grid: Grid, name: str) -> list[str] | None:
     if None not in numbers:
         return None
     _refuse_spoilt_numbers(grid, name, codes, texts, np.array([n is None for n in numbers]))
-    _refuse_free_text(name, texts, int((codes >= 0).sum()))
-    return texts
+    counts = dict(zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=True))
+    categories = sorted(set(usual_spellings(counts).values()))
+    _refuse_free_text(name, categories, sum(counts.values()))
+    return categories
 
 
 def _is_declared(column: pd.Series) -> bool:
@@ -84,8 +86,8 @@ def _refuse_spoilt_numbers(
     if mostly_numbers or numeric.sum() > 2 * (~numeric).sum():
         row = int(word_rows[0])
         raise InputError(
-            f"{grid.place(row)}, column {show(name)}: {show(texts[codes[row]])} is not a plain "
-            "number, in a column of numbers; correct or empty it, or mark the column as categorical"
+            f"{grid.place(row)}, column {show(name)}: {not_a_number(texts[codes[row]])}, in a "
+            "column of numbers; correct or empty it, or mark the column as categorical"
         )
 
 

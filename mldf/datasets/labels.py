@@ -38,7 +38,7 @@ def label_matrix(grid: Grid, names: list[str]) -> np.ndarray:
     check_shape(grid.n_rows, len(names), "labels")
     block = grid.block(names)
     stored = block if isinstance(block, np.ndarray) else block.data
-    if not ((stored == 0) | (stored == 1) | (stored == -1)).all():
+    if not np.all((stored == 0) | (stored == 1) | (stored == -1)):
         rows, columns, values = sparse.find(sparse.coo_matrix(block, dtype=float))
         wrong = np.flatnonzero(np.abs(values) != 1)
         first = wrong[np.lexsort((columns[wrong], rows[wrong]))[0]]
@@ -50,7 +50,8 @@ def label_matrix(grid: Grid, names: list[str]) -> np.ndarray:
             signs[:, position] = _signs_of_text(grid, name)
     # Beside 0 and 1, a -1 usually means "unknown", which must not pass for "no".
     if signs.size and signs.min() < 0:
-        for position in np.flatnonzero((signs == -1).any(axis=0) & (signs == 0).any(axis=0)):
+        mixed = (signs == -1).any(axis=0) & (signs == 0).any(axis=0)
+        for position in np.flatnonzero(mixed).tolist():
             minus, zero = (int(np.argmax(signs[:, position] == value)) for value in (-1, 0))
             raise InputError(
                 f"{grid.place(minus)}, label {show(names[position])}: the value is -1, but 0 in "

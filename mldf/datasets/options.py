@@ -80,7 +80,8 @@ class Options:
 def require_columns(grid: Grid, names: Iterable[str]) -> None:
     for name in names:
         if name not in grid.positions:
-            close = get_close_matches(name, grid.names[:10_000], n=1)
+            lowered = {other.lower(): other for other in grid.names[:10_000]}
+            close = [lowered[key] for key in get_close_matches(name.lower(), lowered, n=1)]
             hint = f"did you mean {show(close[0])}?" if close else f"it has {show_some(grid.names)}"
             raise InputError(f"there is no column {show(name)}; {hint}")
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from mldf._errors import InputError
 from mldf.datasets.cells import as_text, distinct, show, show_some
-from mldf.datasets.columns import Columns, column_numbers
+from mldf.datasets.columns import Columns, category_codes, column_numbers
 from mldf.datasets.grid import Grid, Matrix
 from mldf.datasets.labels import label_matrix
 from mldf.datasets.options import Options, require_columns
@@ -38,13 +38,13 @@ class Table:
         if sparse.issparse(self.X) and not self.columns.categories:
             return self.X
         names, categories = self.columns.names, self.columns.categories
-        others = {
-            name: _categorical(self.grid.column(name))
-            if name in categories
-            else pd.Series(column_numbers(self.grid, name))
-            for name in names
-            if name in categories or name in self.grid.others
-        }
+        others = {}
+        for name in names:
+            if name in categories:
+                codes = category_codes(self.grid.column(name), categories[name])
+                others[name] = pd.Series(pd.Categorical.from_codes(codes, categories[name]))
+            elif name in self.grid.others:
+                others[name] = pd.Series(column_numbers(self.grid, name))
         return Grid(names, self.grid.block(names), others).to_frame()
 
 

@@ -3,23 +3,23 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from mldf._errors import InputError
-from mldf.datasets.cells import MISSING, as_text, show, show_some, tidy
+from mldf.datasets.cells import MISSING, as_text, match, show, show_some, tidy, usual_spellings
 from mldf.datasets.grid import Grid
 from mldf.datasets.limits import check_shape
 
-_SEPARATORS = ",;|\n"
+_SEPARATORS = ",;|"
 _LIST = re.compile(r"\[.*\]|\{.*\}|\(\s*(['\"].*)?\)", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 
 def parse_tags(
-    grid: Grid, name: str, separator: str | None, known: Collection[str] = ()
+    grid: Grid, name: str, separator: str | None, known: Sequence[str] = ()
 ) -> tuple[np.ndarray, list[str]]:
     """The 0/1 matrix, and the tags in order of appearance. `known` tags settle how to split."""
     cells = [_unwrap(cell) for cell in grid.column(name).astype(object).tolist()]
@@ -29,16 +29,22 @@ def parse_tags(
             "leave the cell empty if there are none"
         )
     texts = {cell for cell in cells if isinstance(cell, str)}
-    known = frozenset(known)
-    separator = separator or _find_separator(texts - known, name, known)
-    positions: dict[str, int] = {}
-    rows, columns = [], []
+    known_set = frozenset(known)
+    separator = separator or _find_separator(texts - known_set, name, known_set)
+    rows, tags = [], []
     for row, cell in enumerate(cells):
         if isinstance(cell, str):
-            cell = [cell] if cell in known else cell.split(separator)
+            cell = [cell] if cell in known_set else cell.split(separator)
         for tag in filter(None, map(tidy, cell)):
             rows.append(row)
-            columns.append(positions.setdefault(tag, len(positions)))
+            tags.append(tag)
+    counts = Counter(tags)
+    spelling = usual_spellings(counts)
+    for tag, index in zip(counts, match(list(counts), list(known)), strict=True):
+        if index >= 0:
+            spelling[tag] = known[index]
+    positions: dict[str, int] = {}
+    columns = [positions.setdefault(spelling[tag], len(positions)) for tag in tags]
     check_shape(len(cells), len(positions), "tags")
     Y = np.zeros((len(cells), len(positions)), dtype=np.uint8)
     Y[rows, columns] = 1
@@ -69,10 +75,12 @@ def _find_separator(texts: set[str], name: str, known: frozenset[str]) -> str:
     found = [mark for mark in _SEPARATORS if any(mark in text for text in texts)]
     if not found:
         # Is "great tit" one tag or two? Words that turn up in other cells leave it open.
-        for mark in " /+":
+        for mark in "\n /+":
             words = Counter(word for text in texts for word in set(text.split(mark)))
             split = [text for text in texts if mark in text]
             if known and any(known.issuperset(text.split(mark)) for text in split):
+                return mark
+            if mark == "\n" and split:
                 return mark
             if not known and any(words[word] > 1 for text in split for word in text.split(mark)):
                 found = [mark, ","]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mldf._errors import InputError
 from mldf.datasets.limits import check_bytes
-from mldf.datasets.readers import arff, delimited, libsvm, matlab, parquet
+from mldf.datasets.readers import arff, delimited, libsvm, matlab
 from mldf.datasets.readers.sheet import Request, Sheet
 from mldf.datasets.readers.text import plain_name, read_lines
 
@@ -33,6 +33,8 @@ def read_sheet(path: Path, request: Request) -> Sheet:
     if suffix == ".mat" or start.startswith(b"MATLAB 5.0 MAT-file"):
         sheet = matlab.read(path, request)
     elif suffix == ".parquet" or start.startswith(b"PAR1\x15"):
+        from mldf.datasets.readers import parquet  # loads pyarrow
+
         sheet = parquet.read(path, request)
     else:
         sheet = _read_text(path, suffix, request)

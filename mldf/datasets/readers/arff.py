@@ -147,7 +147,7 @@ class _GridBuilder:
         except ValueError:
             at = next(at for at, cell in enumerate(cells) if not _is_float(cell))
             raise self._wrong(rows[at], columns[at], cells[at]) from None
-        for at in np.flatnonzero(self.binary[columns] & (values * (values - 1) != 0)):
+        for at in np.flatnonzero(self.binary[columns] & (values != 0) & (values != 1)).tolist():
             if cells[at] is not None:
                 raise self._wrong(rows[at], columns[at], cells[at])
         if self.dense is None:

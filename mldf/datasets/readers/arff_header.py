@@ -86,8 +86,8 @@ def _unquote(text: str) -> str:
 def declared_labels(path: Path, header: Header) -> list[str] | None:
     """The label attributes in the file's order, or None if neither XML nor relation says."""
     names = [attribute.name for attribute in header.attributes]
-    if xml := find_xml(path):
-        return labels_in_xml(xml, names)
+    if xml := _find_xml(path):
+        return _labels_in_xml(xml, names)
     if option := _MEKA_OPTION.search(header.relation):
         count = int(option[1])
         if not 0 < abs(count) < len(names):
@@ -96,7 +96,7 @@ def declared_labels(path: Path, header: Header) -> list[str] | None:
     return None
 
 
-def find_xml(path: Path) -> Path | None:
+def _find_xml(path: Path) -> Path | None:
     """For `birds-train.arff`, that is `birds-train.xml` or else `birds.xml`."""
     stem = plain_name(path).stem
     siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
@@ -108,7 +108,7 @@ def find_xml(path: Path) -> Path | None:
     return None
 
 
-def labels_in_xml(xml: Path, names: list[str]) -> list[str]:
+def _labels_in_xml(xml: Path, names: list[str]) -> list[str]:
     listed, present = read_label_names(xml), set(names)
     if unknown := [name for name in listed if name not in present]:
         raise InputError(f"{xml.name} lists labels that are not attributes: {show_some(unknown)}")

@@ -37,8 +37,8 @@ def read(lines: list[str], request: Request) -> Sheet:
     if grid.n_rows:
         texts = _texts(lines, layout, is_text)
         marks = _marks(texts, verbatim)
-        if request.decimal == "," or {","} in marks.values():
-            # Beside decimal commas, 1.234 may be a thousand and more: look at every column again.
+        if request.decimal == "," or any("," in "".join(texts[position]) for position in marks):
+            # Whether 1,234 or 1.234 is over a thousand shows in the other columns.
             texts = _texts(lines, layout, np.ones_like(is_text))
             marks = _marks(texts, verbatim)
         grid = _with_texts(grid, texts, marks, request.decimal)
@@ -118,32 +118,19 @@ def _with_texts(
     others = {}
     for position, cells in texts.items():
         name = grid.names[position]
-        if position in marks:
-            possible = marks[position] if len(marks[position]) < 2 else certain
-            mark = decimal or (min(possible) if len(possible) == 1 else None)
-            cells = _plain_numbers(grid, name, cells, mark)
         grid.numbers[:, position] = 0
-        if position in marks and not named_like_identifier(name):
+        may_be_key = named_like_identifier(name) and not any("," in cell for cell in cells)
+        if position in marks and not may_be_key:
+            possible = marks[position] if len(marks[position]) < 2 else certain
+            if mark := decimal or (min(possible) if len(possible) == 1 else None):
+                codes, values = pd.factorize(cells)
+                plain = [decimals.plain(value.strip(), mark) for value in values]
+                cells = np.array(plain, dtype=object)[codes]
             with suppress(ValueError):
                 grid.numbers[:, position] = _floats(cells)
                 continue
         others[name] = pd.Series(cells, name=name, dtype=object)
     return replace(grid, others=others)
-
-
-def _plain_numbers(grid: Grid, name: str, cells: np.ndarray, mark: str | None) -> np.ndarray:
-    if named_like_identifier(name):
-        return cells
-    codes, values = pd.factorize(cells)
-    values = [value.strip() for value in values]
-    if mark is None:
-        for code, value in enumerate(values):
-            if "," in value and decimals.is_number(value):
-                raise InputError(
-                    f"{grid.place(int(np.argmax(codes == code)))}, column {show(name)}: is the "
-                    f"comma in {show(value)} a decimal mark? Set decimal to ',' or '.'"
-                )
-    return np.array([decimals.plain(value, mark or ".") for value in values], dtype=object)[codes]
 
 
 def _is_blank(column: pd.Series) -> bool:

@@ -68,16 +68,9 @@ def find_layout(lines: list[str], request: Request) -> Layout:
 
     names = [tidy(cell) for cell in first]
     names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
-    body = sample[1:]
     # R's write.table gives its quoted row names no heading.
-    if (
-        body
-        and all(
-            len(cells) == len(names) + 1 and lines[number - 1].startswith('"')
-            for number, cells in body
-        )
-        and _blank_tail(rest) == 0
-    ):
+    quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
+    if quoted and set(map(len, rest)) == {len(names) + 1} and not _blank_tail(rest):
         names.insert(0, "")
     return Layout(delimiter, line + 1 + sum(cell.count("\n") for cell in first), names, first)
 
@@ -115,7 +108,7 @@ def _count_titles(sample: list[Record], request: Request) -> int:
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     usual = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     for count, cells in enumerate(rows):
-        remark = cells[0].startswith("#") and len(cells) != usual
+        remark = len(cells) < usual - 1 or (cells[0].startswith("#") and len(cells) != usual)
         if not remark and 2 * filled[count] > max(filled):
             break
     else:
@@ -141,10 +134,12 @@ def _is_header(first: list[str], rest: list[list[str]], request: Request) -> boo
     rest = [cells for cells in rest if cells != first]
     cells = [tidy(cell) for cell in first]
     words = [position for position, cell in enumerate(cells) if _is_word(cell)]
-    if not words:
-        return bool(rest) and _counts_columns(cells)
     if any(cells[position] in request.known_names for position in words):
         return True
+    if rest and (2 * len(request.known_names & {*cells}) > len(cells) or _counts_columns(cells)):
+        return True
+    if not words or (not rest and request.n_features):
+        return False
     below = {n: {tidy(row[n]) for row in rest if n < len(row)} - MISSING for n in words}
     above_values = sum(bool(column) and not any(map(_is_word, column)) for column in below.values())
     n_values = sum(cell != "" for cell in cells) - len(words)

@@ -69,8 +69,8 @@ def _part(
         # Only a square matrix fits both ways. By custom, `target` is labels × rows.
         if Y.shape[0] != X.shape[0] or (Y.shape[0] == Y.shape[1] and "target" in labels.lower()):
             Y = Y.T
-    check_shape(*X.shape, "features", dense=not sparse.issparse(X))
-    check_shape(*Y.shape, "labels")
+    check_shape(X.shape[0], X.shape[1], "features", dense=not sparse.issparse(X))
+    check_shape(Y.shape[0], Y.shape[1], "labels")
     return X, to_dense(Y)
 
 

@@ -2,7 +2,9 @@
 
 import bz2
 import gzip
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
@@ -11,7 +13,7 @@ from mldf.datasets import limits
 from mldf.datasets.cells import show
 from mldf.datasets.readers.sheet import parsing
 
-_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open}
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def plain_name(path: Path) -> Path:
@@ -26,9 +28,14 @@ def read_lines(path: Path, encoding: str) -> list[str]:
     except LookupError:
         raise InputError(f"there is no encoding named {show(encoding)}") from None
     except UnicodeDecodeError as error:
-        raise _not_text(error.object.count(b"\n", 0, error.start) + 1, error.encoding) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"line {line} is not {error.encoding.upper()} text; save the file as UTF-8, or give "
+            "its encoding, such as windows-1252"
+        ) from None
     if (position := text.find("\0")) >= 0:
-        raise _not_text(text.count("\n", 0, position) + 1, encoding)
+        line = text.count("\n", 0, position) + 1
+        raise InputError(f"line {line} holds a zero byte, so it is binary, damaged or UTF-16")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.check_shape(text.count("\n"), 0)
     lines = text.removesuffix("\n").split("\n")
@@ -49,10 +56,3 @@ def _read_bytes(path: Path) -> bytes:
             limits.check_bytes(size, packed.tell())
         stream.seek(0)
         return stream.read()
-
-
-def _not_text(line: int, encoding: str) -> InputError:
-    return InputError(
-        f"line {line} is not {encoding.upper()} text; save the file as UTF-8, or give its "
-        "encoding, such as windows-1252"
-    )

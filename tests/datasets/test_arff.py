@@ -1,0 +1,128 @@
+import bz2
+import gzip
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from mldf.datasets import load_dataset
+from mldf.datasets.table import read_table
+from tests.datasets.ponds import ARFF, FORMS, assert_ponds, assert_same, refusal, write
+
+MULAN = (FORMS / "mulan.arff").read_text(encoding="utf-8")
+XML = (FORMS / "mulan.xml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "path", sorted({*FORMS.glob("*.arff")} - {*FORMS.glob("bad-*")}), ids=lambda path: path.name
+)
+def test_every_form_holds_the_same_table(path):
+    assert_ponds(load_dataset(path))
+    assert_ponds(load_dataset(path, labels=3))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", "\r"),
+        ("\n", "  % a remark\n\n"),
+        (",", " , "),
+        ("@attribute", "  @ATTRIBUTE"),
+        ("depth numeric", "depth INTEGER [0, 4]"),
+        ("' {0,1}", "'{ '0' , '1' }"),
+        ("'cetti\\'s warbler'", '"cetti\'s warbler"'),
+        ("{0,1}", "real"),
+        ("-C 3'", "-C 3 -split-number 4-weka.filters.Remove-R1'"),
+        ("1,0,1,3,0,0", "{0 1, 2 1, 3 3}"),
+    ],
+)
+def test_other_spellings(tmp_path, old, new):
+    assert old in ARFF
+    assert_ponds(load_dataset(write(tmp_path / "a.arff", ARFF.replace(old, new))))
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"), [("a.arff.gz", gzip.compress), ("A.ARFF.BZ2", bz2.compress), ("a.txt", bytes)]
+)
+def test_compressed_and_renamed(tmp_path, name, pack):
+    assert_ponds(load_dataset(write(tmp_path / name, pack(ARFF.encode()))))
+
+
+def test_train_and_test_parts_share_an_xml_file_with_nested_labels(tmp_path):
+    nested = XML.replace("</label>", "", 1).replace("</labels>", "</label></labels>")
+    write(tmp_path / "Ponds.xml", nested)
+    assert_ponds(load_dataset(write(tmp_path / "ponds-train.arff", MULAN)))
+
+
+@pytest.mark.parametrize(
+    ("xml", "cause"),
+    [
+        (XML.replace("heron", "stork"), "'stork'"),
+        (XML[:-20], "a.xml"),
+        ('<!DOCTYPE l [<!ENTITY a "heron">]><labels><label name="&a;"/></labels>', "a.xml"),
+    ],
+)
+def test_a_bad_xml_file_is_refused_unless_labels_are_given(tmp_path, xml, cause):
+    write(tmp_path / "a.xml", xml)
+    path = write(tmp_path / "a.arff", MULAN)
+    assert cause in refusal(load_dataset, path)
+    assert_ponds(load_dataset(path, labels=3))
+
+
+def test_labels_that_were_not_chosen_do_not_become_features():
+    path = FORMS / "meka-labels-first.arff"
+    data = load_dataset(path, labels=["märzente", "heron"])
+    assert (data.label_names, data.X.shape) == (["märzente", "heron"], (6, 3))
+    assert "says that its labels are" in refusal(load_dataset, path, labels=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("bad-cut-short.arff", "line 14"),
+        ("bad-missing-label.arff", 'row 4 (line 12), label "cetti\'s warbler"'),
+    ],
+)
+def test_the_bad_forms_are_refused(name, place):
+    assert refusal(load_dataset, FORMS / name).startswith(f"{FORMS / name}: {place}")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("35.25", "deep", "row 2 (line 10), attribute 'flow': 'deep'"),
+        ("0,0,0,4", "0,2,0,4", "row 4 (line 12)"),
+        ("1,0,1,3,0,0", "{0 1,6 1}", "line 14: an index is past"),
+        ("1,0,1,3,0,0", "{0 1,3 1,3 2}", "line 14: an attribute is given twice"),
+        ("1,0,1,3,0,0", "{0 1,3 1", "line 14: the row is cut short"),
+        ("1,0,1,3,0,0", "1,0,1,3,0,0,{2}", "line 14: a row's weight"),
+        ("flow numeric", "flow relational", "line 6"),
+        ("flow numeric", "depth numeric", "more than one column is named 'depth'"),
+        ("shade numeric", "shade {" + "'a'," * 60, "line 7"),
+        ("shade numeric", "shade {0,2}", "'1' is not one of its declared values"),
+        ("-C 3", "-C 60", "-C 60"),
+        ("-C 3", "", "does not say which columns are the labels"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(tmp_path, old, new, cause):
+    assert cause in refusal(load_dataset, write(tmp_path / "a.arff", ARFF.replace(old, new)))
+
+
+def test_nominal_string_and_missing_values_in_sparse_rows(tmp_path):
+    text = """@relation 'r: -C -1'
+        @attribute id string
+        @attribute soil {'wet, 5% clay', sand, peat}
+        @attribute fenced {YES, NO}
+        @attribute depth numeric
+        @attribute heron {0,1}
+        @data
+        {0 007, 3 1.5, 4 1}
+        {0 'a b', 1 peat, 2 NO, 3 ?}
+        {0 c, 1 ?, 2 ?}"""
+    table = read_table(write(tmp_path / "a.arff", text))
+    assert sparse.issparse(table.X)
+    assert table.columns.categories == {"soil": ["wet, 5% clay", "sand", "peat"]}
+    expected = [[1, 0, 0, 1, 1.5], [0, 0, 1, 0, np.nan], [0, 0, 0, np.nan, 0]]
+    assert_same(table.X, expected)
+    assert_same(table.columns.encode(table.features), expected)
+    assert table.identifiers["id"].tolist() == ["007", "a b", "c"]

@@ -1,0 +1,159 @@
+import hashlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from mldf.datasets import download
+from mldf.datasets.catalogue import REMOTE_FILES, RemoteFile
+from mldf.datasets.download import fetch
+from tests.datasets.ponds import refusal, write
+
+CONTENT = bytes(range(256)) * 1000
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        answer = self.server.script.pop(0) if self.server.script else "whole"
+        if answer == "silent":
+            self.server.over.wait()
+            return
+        status, retry_after = answer if isinstance(answer, tuple) else (200, None)
+        body = {"corrupt": CONTENT[::-1], "long": CONTENT * 2}.get(answer, CONTENT)
+        body = body if status == 200 else b""
+        self.send_response(status)
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:1000] if answer == "cut" else body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    """A loopback server at the address of pond/a.arff, which answers as its `script` says."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.script, server.asked, server.pauses, server.over = [], [], [], threading.Event()
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    server.handle_error = lambda *arguments: None
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    remote = RemoteFile(len(CONTENT), hashlib.sha256(CONTENT).hexdigest(), f"{server.url}/origin")
+    monkeypatch.setitem(REMOTE_FILES, ("pond", "a.arff"), remote)
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
+    monkeypatch.delenv("MLDF_DATA_MIRROR", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+    yield server
+    server.over.set()
+    server.shutdown()
+    server.server_close()
+
+
+def files():
+    return [str(path) for path in Path("data").rglob("*") if path.is_file()]
+
+
+def place(folder, content):
+    Path(folder, "pond").mkdir(parents=True)
+    return write(Path(folder, "pond", "a.arff"), content)
+
+
+def test_a_file_is_downloaded_once(server):
+    assert fetch("pond", "a.arff").read_bytes() == CONTENT
+    assert fetch("pond", "a.arff") == Path("data/pond/a.arff")
+    assert server.asked == ["/origin"]
+    assert files() == ["data/pond/a.arff"]
+
+
+@pytest.mark.parametrize("fault", [(429, None), (503, "soon"), "cut", "corrupt", "long"])
+def test_a_passing_fault_is_retried_with_growing_pauses(server, fault):
+    server.script = [fault] * 3
+    assert fetch("pond", "a.arff").read_bytes() == CONTENT
+    assert server.pauses == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("fault", "attempts", "reason"),
+    [
+        ((404, None), 1, "HTTP 404"),
+        ((503, None), 4, "HTTP 503"),
+        ((429, "3600"), 1, "try again in 3600 s"),
+        ("cut", 4, "cut off"),
+        ("corrupt", 4, "wrong checksum"),
+        ("silent", 4, "timed out"),
+    ],
+)
+def test_a_failure_leaves_no_file_and_says_what_to_do(server, monkeypatch, fault, attempts, reason):
+    if fault == "silent":
+        monkeypatch.setattr(download, "TIMEOUT", (5, 0.1))
+    server.script = [fault] * 10
+    message = refusal(fetch, "pond", "a.arff")
+    assert reason in message
+    assert f"Put the file at {Path('data/pond/a.arff').absolute()}" in message
+    assert len(server.pauses) == attempts - 1
+    assert files() == []
+
+
+def test_retry_after_is_honoured(server):
+    server.script = [(429, "7"), (503, "Wed, 21 Oct 2015 07:28:00 GMT")]
+    fetch("pond", "a.arff")
+    assert server.pauses == [7, 2]
+
+
+@pytest.mark.parametrize("spell", [str, lambda path: path.absolute().as_uri()])
+def test_a_mirror_folder_comes_first(server, monkeypatch, spell):
+    place("my mirror", CONTENT)
+    monkeypatch.setenv("MLDF_DATA_MIRROR", spell(Path("my mirror")))
+    assert fetch("pond", "a.arff").read_bytes() == CONTENT
+    assert server.asked == []
+
+
+def test_a_corrupt_mirror_falls_back_to_the_address(server, monkeypatch):
+    place("mirror", b"wrong")
+    monkeypatch.setenv("MLDF_DATA_MIRROR", "mirror")
+    assert fetch("pond", "a.arff").read_bytes() == CONTENT
+
+
+def test_a_mirror_url_comes_first_and_its_password_is_not_shown(server, monkeypatch):
+    monkeypatch.setenv("MLDF_DATA_MIRROR", server.url.replace("//", "//me:secret@") + "/mirror/")
+    server.script = [(404, None)] * 2
+    assert "secret" not in refusal(fetch, "pond", "a.arff")
+    assert server.asked == ["/mirror/pond/a.arff", "/origin"]
+
+
+def test_a_file_placed_by_hand_is_verified_and_never_deleted(server):
+    path = place("data", b"wrong")
+    assert "SHA-256" in refusal(fetch, "pond", "a.arff")
+    assert path.read_bytes() == b"wrong"
+    write(path, CONTENT)
+    assert fetch("pond", "a.arff") == path
+    assert server.asked == []
+
+
+def test_concurrent_fetches_all_get_the_whole_file(server):
+    with ThreadPoolExecutor(6) as pool:
+        contents = set(pool.map(lambda _: fetch("pond", "a.arff").read_bytes(), range(6)))
+    assert contents == {CONTENT}
+    assert files() == ["data/pond/a.arff"]
+
+
+def test_the_remains_of_a_killed_download_are_removed(server):
+    place("data", b"half").rename("data/pond/.partial-0a1b2c3d-a.arff")
+    fetch("pond", "a.arff")
+    assert files() == ["data/pond/a.arff"]
+
+
+def test_a_full_disk_is_named(server, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    assert "No space left" in refusal(fetch, "pond", "a.arff")
+    assert files() == []

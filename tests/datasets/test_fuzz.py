@@ -1,0 +1,103 @@
+"""Whatever a file holds, it loads or gets a one-line InputError."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.io import savemat
+
+from mldf._errors import InputError
+from mldf.datasets.columns import Columns
+from mldf.datasets.new_rows import read_new_rows
+from mldf.datasets.table import read_table
+from tests.datasets.ponds import ARFF, CSV, FEATURES, FORMS, LABELS, LIBSVM, X, Y, write
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def mat(features, compress=False):
+    stream = io.BytesIO()
+    savemat(stream, {"data": features, "target": Y.T}, do_compression=compress)
+    return b"MATLAB 5.0 MAT-file".ljust(116) + stream.getvalue()[116:]  # without the time of day
+
+
+TAG_LIST = pd.read_csv(FORMS / "tag-list.csv").assign(soil=["clay", "sand", "peat"] * 2)
+SEEDS = {
+    "dense.arff": (ARFF.encode(), {}),
+    "sparse.arff": ((FORMS / "sparse-first-value-is-one.arff").read_bytes(), {}),
+    "clean.csv": (CSV.encode(), {"labels": 3}),
+    "bare.txt": (CSV.split("\n", 1)[1].encode(), {"labels": 3}),
+    "semicolons.csv": ((FORMS / "semicolons.csv").read_bytes(), {"labels": 3}),
+    "tags.csv": (TAG_LIST.to_csv().encode(), {"tags": "birds"}),
+    "packed.csv.gz": (gzip.compress(CSV.encode(), mtime=0), {"labels": 3}),
+    "plain.svm": (LIBSVM.encode(), {}),
+    "sized.txt": (b"6 4 3\n" + LIBSVM.encode(), {}),
+    "dense.mat": (mat(X), {}),
+    "sparse.mat": (mat(sparse.csc_matrix(X)), {}),
+    "packed.mat": (mat(X, compress=True), {}),
+    "tags.parquet": (TAG_LIST.to_parquet(compression=None), {"tags": "birds"}),
+}
+TOKENS = [
+    *(char.encode() for char in ",;\t \n\r'\"{}[]%#?:\\-._²٣"),
+    *(b"", b"0", b"-1", b"1e999", b"nan", b"9" * 25, b"@data", b"id", b"\xff\xff\xff\x7f", b"\0"),
+]
+EDITS = st.lists(
+    st.tuples(
+        st.floats(0, 1),
+        st.sampled_from([0, 1, 4, 30, 10**6, None]),  # bytes removed; None overwrites
+        st.sampled_from(TOKENS) | st.binary(min_size=1, max_size=2),
+    ),
+    min_size=1,
+    max_size=4,
+)
+
+
+def edited(content, edits):
+    for where, removed, inserted in edits:
+        start = int(where * len(content))
+        end = start + (len(inserted) if removed is None else removed)
+        content = content[:start] + inserted + content[end:]
+    return content
+
+
+def check(path, options):
+    for read in (
+        lambda: read_table(path, **options),
+        lambda: read_new_rows(path, Columns(FEATURES), LABELS, with_labels=True, **options),
+    ):
+        try:
+            table = read()
+        except InputError as error:
+            assert str(error).startswith(str(path))
+            assert "\n" not in str(error)
+        else:
+            assert table.X.shape == (len(table.Y), len(table.columns.encoded_names))
+            assert table.features.shape == (len(table.identifiers), len(table.columns.names))
+            assert table.Y.shape[1] == len(table.label_names) > 0
+            assert np.isin(table.Y, [0, 1]).all()
+
+
+@pytest.mark.parametrize("name", SEEDS)
+@given(edits=EDITS)
+def test_a_damaged_file(tmp_path_factory, name, edits):
+    content, options = SEEDS[name]
+    check(write(tmp_path_factory.getbasetemp() / name, edited(content, edits)), options)
+
+
+@pytest.mark.parametrize("name", ["noise.csv", "noise.svm", "noise"])
+@given(tokens=st.lists(st.sampled_from([*TOKENS, b"1", b"1,0\n"]), max_size=20))
+def test_noise(tmp_path_factory, name, tokens):
+    check(write(tmp_path_factory.getbasetemp() / name, b"".join(tokens)), {"labels": 1})
+
+
+@pytest.mark.parametrize("name", ["dense.mat", "sparse.mat"])
+def test_every_word_of_a_mat_file_may_be_wrong(tmp_path, name):
+    """A wrong type code or index reaches compiled code, where it would end the process."""
+    content = SEEDS[name][0]
+    for start in range(128, len(content), 4):
+        check(write(tmp_path / name, content[:start] + b"\x63" + content[start + 1 :]), {})
