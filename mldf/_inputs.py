@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,6 +65,14 @@ def _canonical(X: Matrix) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def row_batches(X: Matrix, bytes_per_row: int) -> Iterator[Matrix]:
+    """Cut X so that what is made of one batch takes about 64 MB at most."""
+    size = max(1, (1 << 26) // max(1, bytes_per_row))
+    if X.shape[0] <= size:
+        return iter([X])
+    return (X[start : start + size] for start in range(0, X.shape[0], size))
 
 
 def label_matrix(Y: Any) -> np.ndarray:

@@ -9,12 +9,10 @@ from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
 from mldf._base import MultiLabelClassifier, draw_seed
-from mldf._inputs import Matrix
+from mldf._inputs import Matrix, row_batches
 from mldf.cascade.loop import Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.measures import Measure
-
-_BATCH_CELLS = 1 << 24  # bounds the representations held while predicting
 
 
 class CascadeClassifier(MultiLabelClassifier):
@@ -55,8 +53,7 @@ class CascadeClassifier(MultiLabelClassifier):
         return replay(self._stages, inputs, self.n_labels_, effective_n_jobs(self.n_jobs))
 
     def _scores(self, X: Matrix) -> np.ndarray:
-        size = max(1, _BATCH_CELLS // max(self.n_labels_, 256))
-        batches = (X[start : start + size] for start in range(0, X.shape[0], size))
+        batches = row_batches(X, min(X.shape[1], 1 << 16) + 32 * self.n_labels_)
         return np.vstack([deque(self._staged_scores(batch), maxlen=1)[0] for batch in batches])
 
     def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:

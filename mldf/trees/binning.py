@@ -11,9 +11,11 @@ from mldf._inputs import Matrix
 from mldf.trees.edges import BLOCK_CELLS, as_float32, find_edges
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
-# A feature is stored as a byte per row if at least one row in this many is not zero. The data
+# A byte per cell is quickest to read. It is used where it costs at most this many bytes per value
+# that is not zero: for the whole matrix if possible, and otherwise for the fuller columns. The data
 # decide, not the type of the input, so dense and sparse input give the same trees.
-_DENSE_ONE_IN = int(__import__("os").environ.get("DO", 64))
+_BYTES_PER_NONZERO = 64
+_ALWAYS_AFFORDABLE_BYTES = 1 << 23
 
 
 class Binned(NamedTuple):
@@ -56,7 +58,9 @@ class Bins(NamedTuple):
         varies = (n_edges > 0) | (has_missing > 0)
         if np.count_nonzero(varies) > MAX_COLUMNS:
             raise InputError(f"X has {varies.sum():,} features that vary; at most {MAX_COLUMNS:,}.")
-        dense = varies & (all_dense | (n_nonzero * _DENSE_ONE_IN >= X.shape[0]))
+        spare_bytes = n_nonzero * _BYTES_PER_NONZERO - X.shape[0]
+        all_dense |= spare_bytes[varies].sum() + _ALWAYS_AFFORDABLE_BYTES >= 0
+        dense = varies & (all_dense | (spare_bytes >= 0))
         features = np.append(np.flatnonzero(dense), np.flatnonzero(varies & ~dense))
         stops = n_edges.cumsum()
         spans = np.column_stack([stops - n_edges, stops])[features]
@@ -79,7 +83,7 @@ class Bins(NamedTuple):
             size = max(1, BLOCK_CELLS // X.shape[1])
             for start in range(0, len(X), size):
                 rows = slice(start, start + size)
-                _code_dense(self, as_float32(X[rows]), dense[rows])
+                _code_dense(self, as_float32(X[rows].T), np.empty(size, np.int32), dense[rows])
             if self.n_dense == len(self.features):
                 nothing = np.empty(0, np.uint8)
                 starts = np.zeros(len(X) + 1, np.int64)
@@ -107,11 +111,21 @@ def _code_of(bins: Bins, column: int, value: np.float32) -> int:
 
 
 @kernel
-def _code_dense(bins: Bins, X: np.ndarray, dense: np.ndarray) -> None:
+def _code_dense(bins: Bins, by_feature: np.ndarray, codes: np.ndarray, dense: np.ndarray) -> None:
+    """The search of `_code_of`, a step at a time for all rows, so that none waits for another."""
     for column in range(bins.n_dense):
-        feature = np.uint64(bins.features[column])
-        for row in range(len(X)):
-            dense[row, column] = _code_of(bins, column, X[row, feature])
+        values = by_feature[bins.features[column]]
+        edges = bins.edges[bins.edge_spans[column, 0] : bins.edge_spans[column, 1]]
+        for row in range(len(values)):
+            codes[row] = 0
+        remaining = len(edges)
+        while remaining:
+            half = (remaining + 1) >> 1
+            for row in range(len(values)):
+                codes[row] += half * (edges[np.uint64(codes[row] + half - 1)] < values[row])
+            remaining -= half
+        for row, value in enumerate(values):
+            dense[row, column] = codes[row] if value == value else bins.missing_codes[column]
 
 
 @kernel

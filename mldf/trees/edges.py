@@ -11,7 +11,6 @@ from mldf._inputs import Matrix
 MISSING = 255  # the code of a missing value, above every other
 MAX_EDGES = MISSING - 1
 BLOCK_CELLS = 1 << 17  # bounds the copies made of a dense matrix
-_WIDTH_SHARE = float(__import__("os").environ.get("WS", 0.5))
 
 
 def as_float32(values: np.ndarray) -> np.ndarray:
@@ -35,7 +34,7 @@ def find_edges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     for values, starts in _sorted_features(X):
         edges = np.empty(np.minimum(np.diff(starts), MAX_EDGES).sum(), np.float32)
         facts = np.empty((len(starts) - 1, 4), np.int64)
-        n_edges = _find_edges(values, starts, n_rows, distinct, counts, edges, facts, _WIDTH_SHARE)
+        n_edges = _find_edges(values, starts, n_rows, distinct, counts, edges, facts)
         all_edges.append(edges[:n_edges].copy())
         all_facts.append(facts)
     return np.concatenate(all_edges), np.concatenate(all_facts)
@@ -52,7 +51,7 @@ def _sorted_features(X: Matrix) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return
     starts = np.append(0, np.bincount(X.indices, minlength=X.shape[1]).cumsum())
     values = as_float32(X.data)
-    if values.size and not values.min() == values.max():
+    if values.size and values.min() != values.max():
         # One integer sort orders by feature, then by value.
         keys = X.indices.astype(np.int64) << 32
         keys += _flip_negatives(values.view(np.int32))
@@ -75,7 +74,6 @@ def _find_edges(
     counts: np.ndarray,
     edges: np.ndarray,
     facts: np.ndarray,
-    ws: float,
 ) -> int:
     n_edges = 0
     for feature in range(len(facts)):
@@ -86,7 +84,7 @@ def _find_edges(
             if 2 * rows_so_far < n_known:
                 median = distinct[index]
             rows_so_far += counts[index]
-        n_new = _place_edges(distinct[:n_distinct], counts, n_known, edges[n_edges:], ws)
+        n_new = _place_edges(distinct[:n_distinct], counts, n_known, edges[n_edges:])
         has_missing = 0 < n_known < n_rows
         # If no value was missing in training, a missing one counts as the median.
         median_code = 0
@@ -127,9 +125,7 @@ def _count_distinct(
 
 
 @step
-def _place_edges(
-    distinct: np.ndarray, counts: np.ndarray, n_rows: int, edges: np.ndarray, ws: float
-) -> int:
+def _place_edges(distinct: np.ndarray, counts: np.ndarray, n_rows: int, edges: np.ndarray) -> int:
     """Put edges midway between neighbouring values. Overwrites `counts`.
 
     With too many gaps for one edge each, edges are spread evenly over the gaps' mass. Half of that
@@ -139,13 +135,12 @@ def _place_edges(
     if n_gaps < 1:
         return 0
     mass, total_mass = counts, 0.0
-    per_row = (1 - ws) * 0.5 / n_rows
-    per_width = ws / (np.float64(distinct[n_gaps]) - distinct[0])
+    per_row = 0.25 / n_rows
+    per_width = 0.5 / (np.float64(distinct[n_gaps]) - distinct[0])
     for gap in range(n_gaps):
         width = np.float64(distinct[gap + 1]) - distinct[gap]
-        mass[gap] = min(
-            (counts[gap] + counts[gap + 1]) * per_row + width * per_width, 1 / MAX_EDGES
-        )
+        rows = counts[gap] + counts[gap + 1]
+        mass[gap] = min(rows * per_row + width * per_width, 1 / MAX_EDGES)
         total_mass += mass[gap]
     n_edges, mass_since_edge = 0, 0.0
     for gap in range(n_gaps):

@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from mldf._base import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
-from mldf._inputs import Matrix
+from mldf._inputs import Matrix, row_batches
 from mldf.trees.binning import Bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
@@ -94,7 +94,9 @@ class PCTForestClassifier(MultiLabelClassifier):
         self._forest = grow_forest(data, growth, seeds, n_threads=effective_n_jobs(self.n_jobs))
 
     def _scores(self, X: Matrix) -> np.ndarray:
-        return self._forest.scores(self._bins.code(X), n_threads=effective_n_jobs(self.n_jobs))
+        n_threads = effective_n_jobs(self.n_jobs)
+        batches = (self._bins.code(batch) for batch in row_batches(X, self._bins.n_dense))
+        return np.vstack([self._forest.scores(batch, n_threads=n_threads) for batch in batches])
 
     @property
     def feature_importances_(self) -> np.ndarray:

@@ -42,7 +42,7 @@ class Forest(NamedTuple):
         def add(part: slice) -> None:
             block = np.empty((block_rows, X.n_columns), np.uint8)
             block[:, X.dense.shape[1] :] = X.zero_codes
-            walkers = np.empty((2, block_rows), np.int32)
+            walkers = np.empty((3, block_rows), np.int32)
             add_leaves(self.trees, X, rows[part], in_bag, block, walkers, sums[part])
 
         thread_map(add, _parts(len(rows), min(n_threads, len(rows) // 64)), n_threads)

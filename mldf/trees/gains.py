@@ -1,8 +1,8 @@
 """How much a cut lowers the summed Gini impurity.
 
 With c the weighted label counts and n the weight of a side, a split maximises Σc²/n over both
-sides. Its gain over the unsplit node is ‖c_left − n_left·share‖² · n / (n_left · n_right). That form
-has no large terms that cancel, so float32 is enough. The squared norm is called the spread here.
+sides. Its gain over the unsplit node is ‖c_left − n_left·share‖² · n / (n_left · n_right). That
+form has no large terms that cancel, so float32 is enough. Its squared norm is the "spread".
 
 A block holds the codes of the node's rows, one candidate column in each lane. A row goes left if
 its code is at most the cut.
@@ -16,9 +16,13 @@ from mldf._compile import step
 from mldf.trees.lanes import (
     WIDTH,
     bits,
+    fill_run,
+    four,
+    lane_max,
     lane_sum,
     load,
     lowest_bit,
+    mask_of,
     maximum,
     splat,
     store,
@@ -40,13 +44,12 @@ def gains_of_cuts(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> 
     """The gain of one given cut in each lane. A row costs one step per positive label."""
     left = splat(0)
     for position in range(node.size):
-        weight_if_left = where(load(block, position) <= cuts, work.weight[position], 0)
-        store(work.position_lanes, position, weight_if_left)
-        left += weight_if_left
-    for entry in range(node.n_entries):
-        label = work.entry_label[entry]
-        weight_if_left = load(work.position_lanes, work.entry_position[entry])
-        store(work.label_lanes, label, load(work.label_lanes, label) + weight_if_left)
+        left += where(load(block, position) <= cuts, work.weight[position], 0)
+    for entry in range(0, node.n_entries, 4):
+        labels, positions = four(work.entry_label, entry), four(work.entry_position, entry)
+        for label, position in zip(labels, positions):
+            weight_if_left = where(load(block, position) <= cuts, work.weight[position], 0)
+            store(work.label_lanes, label, load(work.label_lanes, label) + weight_if_left)
     spread = splat(0)
     for index in range(node.n_active):
         excess = load(work.label_lanes, work.active[index]) - left * work.share[index]
@@ -65,16 +68,16 @@ def prepare_pairs(work: Workspace, node: Node) -> None:
     # Count the labels that two rows share, for WIDTH second rows at a time.
     n_runs = (node.size + WIDTH - 1) // WIDTH
     for run in range(n_runs):
-        for position in range(node.size):
-            store(work.similarity, position * runs_per_row + run, 0)
-        for entry in range(node.n_entries):
-            position = work.entry_position[entry]
-            if position // WIDTH == run:
-                work.label_lanes[work.entry_label[entry], position % WIDTH] = 1
-        for entry in range(node.n_entries):
-            cell = work.entry_position[entry] * runs_per_row + run
-            holders = load(work.label_lanes, work.entry_label[entry])
-            store(work.similarity, cell, load(work.similarity, cell) + holders)
+        for position in range(run * WIDTH, min(node.size, (run + 1) * WIDTH)):
+            own_lane = where(mask_of(1 << (position - run * WIDTH)), 1, 0)
+            for entry in range(work.entry_start[position], work.entry_start[position + 1]):
+                label = work.entry_label[entry]
+                store(work.label_lanes, label, load(work.label_lanes, label) + own_lane)
+        for position in range(run * WIDTH, node.size):
+            overlap = splat(0)
+            for entry in range(work.entry_start[position], work.entry_start[position + 1]):
+                overlap += load(work.label_lanes, work.entry_label[entry])
+            store(work.similarity, position * runs_per_row + run, overlap)
         overlap_with_mean = splat(0)
         for index in range(node.n_active):
             overlap_with_mean += load(work.label_lanes, work.active[index]) * work.share[index]
@@ -82,21 +85,22 @@ def prepare_pairs(work: Workspace, node: Node) -> None:
         store(work.cut_weight, run, overlap_with_mean)
     for run in range(n_runs):
         offsets, weights = mean_overlap - load(work.cut_weight, run), load(work.weight, run)
-        for position in range(node.size):
+        for position in range(run * WIDTH, node.size):
             cell = position * runs_per_row + run
             centred = load(work.similarity, cell) + offsets - work.cut_weight[position]
             store(work.similarity, cell, centred * weights * work.weight[position])
 
 
 @step
-def best_cuts_by_pairs(work: Workspace, node: Node, block: np.ndarray, high: Any) -> Any:
+def best_cuts_by_pairs(work: Workspace, node: Node, byte_codes: np.ndarray, high: Any) -> Any:
     """The best gain and cut of each lane, in a small node: no sorting, and no loop over labels.
 
     The spread of a side is the sum of `similarity` over its pairs of rows. A pair is on the left
     as soon as the row with the higher code is, so that row is credited with it.
     """
-    credits = work.position_lanes
+    credits, block = work.position_lanes, work.float_codes
     for position in range(node.size):
+        store(block, position, load(byte_codes, position))
         similarity = work.similarity[position * SMALL_NODE :]
         codes, credit = load(block, position), splat(similarity[position])
         for other in range(position):
@@ -127,8 +131,9 @@ def prepare_histograms(work: Workspace, node: Node) -> None:
         work.share[index] = 0
     for entry in range(node.n_entries):
         work.entry_slot[entry] = work.slot_of[work.entry_label[entry]]
+    fill_run(work.entry_slot, node.n_entries, 0)
     if node.n_active <= WIDTH:
-        for position in range(node.size):
+        for position in range(node.size + 4):
             store(work.position_lanes, position, 0)
         for entry in range(node.n_entries):
             position = work.entry_position[entry]
@@ -169,26 +174,31 @@ def best_cut_by_histogram(work: Workspace, node: Node, block: np.ndarray, lane: 
                 store(work.cut_spread, index, spread)
             else:
                 spreads[index] = lane_sum(spread)
-    for run in range((n_codes + WIDTH - 1) // WIDTH):
-        store(spreads, run, _gains(load(spreads, run), load(work.cut_weight, run), node.weight))
-    best_gain, best_index = np.float32(-1), 0
-    for index in range(n_codes - 1):
-        if spreads[index] > best_gain:
-            best_gain, best_index = spreads[index], index
-    return best_gain, work.cut_codes[best_index]
+    # The last code is no cut: it leaves nothing on the right.
+    best_gains, best_runs = splat(-1), splat(0)
+    for run in range((n_codes + WIDTH - 2) // WIDTH):
+        gains = _gains(load(spreads, run), load(work.cut_weight, run), node.weight)
+        gains = where(mask_of((1 << min(n_codes - 1 - run * WIDTH, WIDTH)) - 1), gains, -1)
+        best_runs = where(gains > best_gains, run, best_runs)
+        best_gains = maximum(gains, best_gains)
+    gain = lane_max(best_gains)
+    best_run = lane_max(where(best_gains >= gain, best_runs, 0))
+    winners = bits(best_gains >= gain) & bits(best_runs >= best_run)
+    return gain, work.cut_codes[int(best_run) * WIDTH + lowest_bit(winners)]
 
 
 @step
 def _fill_histogram(work: Workspace, node: Node, block: np.ndarray, lane: int) -> None:
     few_labels = node.n_active <= WIDTH
-    for position in range(node.size):
-        code = np.uint32(np.int32(block[position, lane]))
-        work.code_weight[code] += work.weight[position]
-        if few_labels:
-            labels = load(work.position_lanes, position)
-            store(work.histogram, code, load(work.histogram, code) + labels)
-        else:
-            work.codes[position] = code * WIDTH
-    for entry in range(0 if few_labels else node.n_entries):
-        position = work.entry_position[entry]
-        work.histogram[work.entry_slot[entry] + work.codes[position]] += work.weight[position]
+    column = block[:, lane]
+    for first in range(0, node.size, 4):
+        for offset, code in enumerate(four(column, first)):
+            work.code_weight[code] += work.weight[np.uint64(first + offset)]
+            if few_labels:
+                labels = load(work.position_lanes, first + offset)
+                store(work.histogram, code, load(work.histogram, code) + labels)
+    for entry in range(0, 0 if few_labels else node.n_entries, 4):
+        a, b, c, d = positions = four(work.entry_position, entry)
+        codes = column[a], column[b], column[c], column[d]
+        for slot, code, position in zip(four(work.entry_slot, entry), codes, positions):
+            work.histogram[np.uint32(slot + code * WIDTH)] += work.weight[position]

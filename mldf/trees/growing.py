@@ -6,7 +6,7 @@ import numpy as np
 
 from mldf._compile import kernel, step
 from mldf.trees.edges import MISSING
-from mldf.trees.lanes import WIDTH, copy_run, fill_run
+from mldf.trees.lanes import WIDTH, bits, copy_run, fill_run, four, load, lowest_bit
 from mldf.trees.sampling import draw_rows
 from mldf.trees.splitting import Split, find_split
 from mldf.trees.training import Growth, Node, TrainingSet, Workspace
@@ -139,15 +139,40 @@ def count_labels(data: TrainingSet, work: Workspace, start: int, size: int) -> N
             fill_run(work.entry_position, n_entries + copied, position)
             copied += WIDTH
         n_entries += count
-    n_active = 0
-    for entry in range(n_entries):
-        label = work.entry_label[entry]
-        work.active[np.uint64(n_active)] = label
-        n_active += work.total[label] == 0
-        work.total[label] += work.weight[work.entry_position[entry]]
+        work.entry_start[position + 1] = n_entries
+    # Loops go four at a time. What they read past the end belongs to a row without weight.
+    fill_run(work.weight, size, 0)
+    fill_run(work.entry_position, n_entries, size)
+    fill_run(work.entry_label, n_entries, 0)
+    for entry in range(0, n_entries, 4):
+        labels, positions = four(work.entry_label, entry), four(work.entry_position, entry)
+        for label, position in zip(labels, positions):
+            work.total[label] += work.weight[position]
+    n_active = _list_active(data.Y.n_labels, work, n_entries)
     for index in range(n_active):
         work.share[index] = work.total[work.active[index]] / weight
     return Node(start, size, weight, n_entries, n_active)
+
+
+@step
+def _list_active(n_labels: int, work: Workspace, n_entries: int) -> int:
+    """Find the labels with a total: by a scan of all labels, unless there are far fewer entries."""
+    n_active = 0
+    if n_labels <= 16 * n_entries:
+        for run in range((n_labels + WIDTH - 1) // WIDTH):
+            present = bits(load(work.total, run) > 0)
+            while present:
+                work.active[np.uint64(n_active)] = run * WIDTH + lowest_bit(present)
+                n_active, present = n_active + 1, present & (present - 1)
+        return n_active
+    for label in work.entry_label[:n_entries]:
+        if work.total[label] > 0:
+            work.active[n_active] = label
+            work.total[label] = -work.total[label]  # marks it as listed
+            n_active += 1
+    for label in work.active[:n_active]:
+        work.total[label] = -work.total[label]
+    return n_active
 
 
 @step
@@ -156,7 +181,7 @@ def _partition(work: Workspace, node: Node, split: Split, centre_cut: bool) -> t
     rows, codes = work.rows[node.start :], work.blocks[split.block]
     n_left, lowest_right = 0, MISSING
     for position in range(node.size):
-        row, code = rows[position], np.int32(codes[position, np.uint64(split.lane)])
+        row, code = rows[position], codes[position, np.uint64(split.lane)]
         rows[np.uint64(n_left)] = work.right_rows[np.uint64(position - n_left)] = row
         n_left += code <= split.cut
         lowest_right = min(lowest_right, code + 256 * (code <= split.cut))

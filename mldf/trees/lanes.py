@@ -15,8 +15,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from mldf._compile import step
+
 WIDTH = 16
 _I32 = ir.IntType(32)
+_BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -44,6 +47,17 @@ def empty_lanes(n_rows: int) -> np.ndarray:
     buffer = np.zeros(n_rows * WIDTH + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
     return buffer[start : start + n_rows * WIDTH].reshape(n_rows, WIDTH)
+
+
+@step
+def four(array: np.ndarray, start: int) -> tuple[Any, Any, Any, Any]:
+    """Read four indices ahead of the four stores that they address.
+
+    A processor that guards against speculative store bypass, as many do in a cloud, starts no load
+    until it knows the address of every earlier store. One index at a time, the loop would crawl.
+    """
+    at = np.uint64
+    return array[at(start)], array[at(start + 1)], array[at(start + 2)], array[at(start + 3)]
 
 
 class _Emitter:
@@ -112,17 +126,30 @@ def _operation(arity: int, result: Any, emit: Callable[[_Emitter], Any]) -> Any:
         lambda context, a, b: typed(a, b),
         lambda context, a, b, c: typed(a, b, c),
         lambda context, a, b, c, d: typed(a, b, c, d),
+        lambda context, a, b, c, d, e: typed(a, b, c, d, e),
     ]
     return intrinsic(definitions[arity - 1])
 
 
-def _gather(e: _Emitter) -> ir.Value:
-    start, vector = e.scalar(1, types.intp), ir.VectorType(ir.IntType(8), WIDTH)(ir.Undefined)
+def _gather(e: _Emitter) -> None:
+    start, vector = e.scalar(3, types.intp), _BYTES(ir.Undefined)
     for lane in range(WIDTH):
-        offset = e.builder.zext(e.builder.load(e.address(2, start.type(lane))), start.type)
-        byte = e.builder.load(e.address(0, e.builder.add(start, offset)))
+        offset = e.builder.load(e.address(4, start.type(lane)))
+        byte = e.builder.load(e.builder.gep(e.address(2, start), [offset]))
         vector = e.builder.insert_element(vector, byte, _I32(lane))
-    return e.builder.uitofp(vector, _FLOATS)
+    e.builder.store(vector, e.row_address(), align=1)
+
+
+def _load(e: _Emitter) -> ir.Value:
+    vector = e.builder.load(e.row_address(), align=1)
+    return vector if vector.type == _FLOATS else e.builder.uitofp(vector, _FLOATS)
+
+
+def _store(e: _Emitter) -> None:
+    vector = e.lanes(2)
+    if e.types[0].dtype == types.uint8:
+        vector = e.builder.fptoui(vector, _BYTES)
+    e.builder.store(vector, e.row_address(), align=1)
 
 
 def _copy_run(e: _Emitter) -> None:
@@ -143,13 +170,25 @@ def _bits(e: _Emitter) -> ir.Value:
     return e.builder.zext(e.builder.bitcast(e.values[0], ir.IntType(WIDTH)), ir.IntType(64))
 
 
+def _mask_of(e: _Emitter) -> ir.Value:
+    return e.builder.bitcast(e.builder.trunc(e.values[0], ir.IntType(WIDTH)), _MASK.llvm_type)
+
+
+def _nonzero_bits(e: _Emitter) -> ir.Value:
+    run = ir.VectorType(ir.IntType(8), 64)
+    pointer = e.builder.bitcast(e.address(0, e.scalar(1, types.intp), 64), run.as_pointer())
+    nonzero = e.builder.icmp_unsigned("!=", e.builder.load(pointer, align=1), run(None))
+    return e.builder.bitcast(nonzero, ir.IntType(64))
+
+
 # splat(x): x in every lane
 splat = _operation(1, _LANES, lambda e: e.lanes(0))
-# load(array, i), store(array, i, lanes): the i-th run of WIDTH items of a contiguous float32 array
-load = _operation(2, _LANES, lambda e: e.builder.load(e.row_address(), align=4))
-store = _operation(3, types.void, lambda e: e.builder.store(e.lanes(2), e.row_address(), align=4))
-# gather(bytes, start, offsets): bytes.flat[start + offsets[lane]], for uint32 offsets
-gather = _operation(3, _LANES, _gather)
+# load(array, i), store(array, i, lanes): the i-th run of WIDTH items of contiguous float32 or uint8
+load = _operation(2, _LANES, _load)
+store = _operation(3, types.void, _store)
+# gather(target, i, source, start, offsets): set the i-th run of a uint8 array to
+# source.flat[start + offsets[lane]]
+gather = _operation(5, types.void, _gather)
 # copy_run(target, i, source, j), fill_run(target, i, x): write target[i : i + WIDTH]
 copy_run = _operation(4, types.void, _copy_run)
 fill_run = _operation(3, types.void, _fill_run)
@@ -159,8 +198,11 @@ minimum = _operation(2, _LANES, lambda e: e.larger(e.lanes(0), e.lanes(1), "<"))
 truncate = _operation(1, _LANES, _truncate)
 lane_sum = _operation(1, types.float32, lambda e: e.fold(e.builder.fadd))
 lane_max = _operation(1, types.float32, lambda e: e.fold(e.larger))
-# bits(mask): an integer whose bit k is lane k of the mask
+# bits(mask): an integer whose bit k is lane k of the mask; mask_of is the reverse
 bits = _operation(1, types.int64, _bits)
+mask_of = _operation(1, _MASK, _mask_of)
+# nonzero_bits(bytes, i): bit k is set if bytes[i + k] is not zero, for 64 bytes
+nonzero_bits = _operation(2, types.int64, _nonzero_bits)
 lowest_bit = _operation(1, types.int64, lambda e: e.builder.cttz(e.values[0], ir.IntType(1)(0)))
 count_bits = _operation(1, types.int64, lambda e: e.builder.ctpop(e.values[0]))
 

@@ -6,6 +6,8 @@ from mldf._compile import kernel, step
 from mldf.trees.binning import Binned
 from mldf.trees.growing import Trees
 
+_STEPS_PER_ROUND = 4
+
 
 @kernel
 def add_leaves(
@@ -20,7 +22,7 @@ def add_leaves(
     """Add to `sums[i]` the leaf that each tree gives `rows[i]`, in the order of the trees.
 
     A tree skips the rows that `in_bag` marks, unless that has no columns. `block` is scratch for
-    some rows' codes, with the sparse columns' zero codes filled in; `walkers` is 2 × as many rows.
+    some rows' codes, with the sparse columns' zero codes filled in; `walkers` is 3 × as many rows.
     """
     for first in range(0, len(rows), len(block)):
         block_rows = rows[first : first + len(block)]
@@ -57,23 +59,29 @@ def _find_leaves(
     """Leave each row's last link in `walkers[0]`.
 
     All rows take one step before any takes the next. Their loads overlap, and no branch depends on
-    the data.
+    the data. Rows that have arrived are dropped every few steps.
     """
-    links, walking = walkers[0], walkers[1]
+    leaves, positions, links = walkers[0], walkers[1], walkers[2]
     for position in range(size):
-        links[position], walking[position] = root, position
+        leaves[position], positions[position], links[position] = root, position, root
     n_walking = size if root >= 0 else 0
     while n_walking:
-        n_still = np.uint64(0)
+        for _ in range(_STEPS_PER_ROUND):
+            for index in range(n_walking):
+                link = links[index]
+                arrived = link >> 31
+                node = np.uint32(link & ~arrived)
+                test = np.uint32(trees.nodes[node, 0])
+                code = block[np.uint32(positions[index]), test >> np.uint32(8)]
+                child = trees.nodes[node, np.uint64(1) + np.uint64(code > np.uint8(test))]
+                links[index] = (link & arrived) | (child & ~arrived)
+        n_still = 0
         for index in range(n_walking):
-            position = np.uint32(walking[index])
-            node = np.uint32(links[position])
-            test = np.uint32(trees.nodes[node, 0])
-            goes_right = block[position, test >> np.uint32(8)] > np.uint8(test)
-            links[position] = link = trees.nodes[node, np.uint64(1) + np.uint64(goes_right)]
-            walking[n_still] = position
-            n_still += np.uint64(link >= 0)
-        n_walking = np.int64(n_still)  # type: ignore[assignment]
+            position, link = positions[index], links[index]
+            leaves[np.uint32(position)] = link
+            positions[np.uint64(n_still)], links[np.uint64(n_still)] = position, link
+            n_still += link >= 0
+        n_walking = n_still
 
 
 @step

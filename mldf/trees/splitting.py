@@ -18,14 +18,16 @@ from mldf.trees.lanes import (
     WIDTH,
     bits,
     count_bits,
+    lane_max,
     load,
     lowest_bit,
+    mask_of,
     maximum,
     store,
     truncate,
     where,
 )
-from mldf.trees.sampling import random_bits
+from mldf.trees.sampling import random_bits, reserve_draws
 from mldf.trees.training import SMALL_NODE, Growth, Node, TrainingSet, Workspace
 
 
@@ -44,7 +46,7 @@ def find_split(data: TrainingSet, growth: Growth, work: Workspace, node: Node) -
     """Score candidates a block at a time, until enough have varied or the pool is empty."""
     # Every column that varies splits two rows alike.
     wanted = growth.n_candidates if node.size > 2 else 1
-    chained, pool_size = open_pool(data, work, node, wanted)
+    listed, pool_size = open_pool(data, work, node, wanted)
     best = Split(np.float32(-1), 0, 0, 0, 0)
     n_left, n_reserved, met_constant, prepared = pool_size, 0, False, False
     while n_reserved or (wanted and n_left):
@@ -56,10 +58,10 @@ def find_split(data: TrainingSet, growth: Growth, work: Workspace, node: Node) -
                 work.columns[lane] = work.reserve[n_reserved + lane]
         else:
             count = min(WIDTH if met_constant else wanted, n_left, WIDTH)
-            draw_columns(work, chained, n_left, count)
+            draw_columns(work, listed, n_left, count)
             n_left -= count
         block = 1 - best.block
-        low, high = fill_block(data, work, node, chained, count, work.blocks[block])
+        low, high = fill_block(data, work, node, listed, count, work.blocks[block])
         varying = bits(high > low) & ((1 << count) - 1)
         if not from_reserve:
             met_constant |= count_bits(varying) < count
@@ -73,7 +75,7 @@ def find_split(data: TrainingSet, growth: Growth, work: Workspace, node: Node) -
                 continue
         prepared = _score(growth, work, node, work.blocks[block], low, high, varying, prepared)
         best = _best_lane(work, varying, block, best)
-    close_pool(data, work, chained, pool_size)
+    close_pool(data, work, listed, pool_size)
     return best
 
 
@@ -114,7 +116,6 @@ def _score(
         cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
         store(results, GAINS, gains_of_cuts(work, node, block, cuts))
         store(results, CUTS, cuts)
-        prepared &= node.n_active > WIDTH  # the rows' label lanes were overwritten
     if searched and not prepared:
         prepare_histograms(work, node)
         prepared = True
@@ -135,8 +136,9 @@ def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high:
             highest_known = maximum(highest_known, where(codes >= MISSING, 0, codes))
         high = where(high >= MISSING, highest_known + 1, high)
     # Sixteen bits are coarse enough for the product below to be exact.
+    state = reserve_draws(work, WIDTH // 4)
     for group in range(WIDTH // 4):
-        drawn = random_bits(work)
+        drawn = random_bits(state, group)
         for part in range(4):
             work.lane_values[CUTS, 4 * group + part] = np.uint16(drawn >> np.uint64(16 * part))
     return truncate(low + load(work.lane_values, CUTS) * 2.0**-16 * (high - low))
@@ -145,14 +147,11 @@ def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high:
 @step
 def _best_lane(work: Workspace, varying: int, block: int, best: Split) -> Split:
     """Candidates come in random order, so a tie may go to the first."""
-    gain, winner = best.gain, -1
-    while varying:
-        lane = lowest_bit(varying)
-        varying &= varying - 1
-        winner = lane if work.lane_values[GAINS, lane] > gain else winner
-        gain = max(gain, work.lane_values[GAINS, lane])
-    if winner < 0:
+    gains = load(work.lane_values, GAINS)
+    gains = where(mask_of(varying), gains, -1)
+    gain = lane_max(gains)
+    if not gain > best.gain:
         return best
-    return Split(
-        gain, np.int64(work.columns[winner]), int(work.lane_values[CUTS, winner]), block, winner
-    )
+    lane = lowest_bit(bits(gains >= gain))
+    column: Any = np.int64(work.columns[lane])
+    return Split(gain, column, int(work.lane_values[CUTS, lane]), block, lane)

@@ -9,6 +9,7 @@ from mldf.trees.binning import Binned
 from mldf.trees.lanes import WIDTH, empty_lanes
 
 N_CODES = 256
+LARGEST_LISTING = 128
 SMALL_NODE = 32  # up to this many rows, comparing all pairs beats a histogram
 
 
@@ -35,8 +36,9 @@ class LabelSets(NamedTuple):
 
 
 class ByColumn(NamedTuple):
-    """The sparse columns of a `Binned` once more, each with the rows that list it."""
+    """A `Binned` once more, stored by column, which is quicker to read for a large node."""
 
+    dense: np.ndarray  # dense columns × rows
     start: np.ndarray  # int64
     rows: np.ndarray  # uint32
     codes: np.ndarray  # uint8
@@ -45,7 +47,8 @@ class ByColumn(NamedTuple):
     def of(cls, X: Binned) -> Self:
         shape = X.n_rows, len(X.zero_codes)
         matrix = sparse.csr_array((X.row_codes, X.row_columns, X.row_start), shape).tocsc()
-        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
+        listed = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
+        return cls(np.ascontiguousarray(X.dense.T), *listed)
 
 
 class TrainingSet(NamedTuple):
@@ -53,11 +56,20 @@ class TrainingSet(NamedTuple):
     by_column: ByColumn
     Y: LabelSets
     weights: np.ndarray  # per row, float32
+    listing_size: int  # the largest node in which many dense columns are likely to be constant
 
     @classmethod
     def of(cls, X: Binned, Y: np.ndarray, weights: np.ndarray | None = None) -> Self:
         weights = np.ones(len(Y)) if weights is None else weights / weights.max()
-        return cls(X, ByColumn.of(X), LabelSets.of(Y), weights.astype(np.float32))
+        return cls(X, ByColumn.of(X), LabelSets.of(Y), weights.astype(np.float32), _listing_size(X))
+
+
+def _listing_size(X: Binned) -> int:
+    sample = X.dense[:: max(1, X.n_rows // 128)]
+    pair_is_equal = (sample[1:] == sample[:-1]).sum(axis=0) / max(1, len(sample) - 1)
+    sizes = np.arange(2, LARGEST_LISTING + 1, 2)
+    n_constant = (pair_is_equal ** (sizes[:, None] / 2)).sum(axis=1)
+    return int(sizes[3 * n_constant > len(pair_is_equal)].max(initial=0))
 
 
 class Growth(NamedTuple):
@@ -90,6 +102,7 @@ class Workspace(NamedTuple):
     pending: np.ndarray  # the stack of nodes: start, size, depth, and the link from the parent
     # The node's labels
     weight: np.ndarray  # by position
+    entry_start: np.ndarray  # by position
     entry_position: np.ndarray
     entry_label: np.ndarray
     active: np.ndarray
@@ -100,6 +113,7 @@ class Workspace(NamedTuple):
     columns: np.ndarray
     reserve: np.ndarray
     offsets: np.ndarray
+    differences: np.ndarray  # by dense column
     lane_values: np.ndarray  # 3 × lanes: zero codes, gains and cuts
     blocks: np.ndarray  # 2 × positions × lanes of codes: one being scored, and the best so far
     # Its entries in sparse columns
@@ -109,10 +123,10 @@ class Workspace(NamedTuple):
     # Scoring
     label_lanes: np.ndarray  # zero between uses
     position_lanes: np.ndarray
+    float_codes: np.ndarray
     similarity: np.ndarray
     slot_of: np.ndarray  # by label: its place in the histogram
     entry_slot: np.ndarray
-    codes: np.ndarray
     code_weight: np.ndarray  # zero between uses
     histogram: np.ndarray  # runs of WIDTH labels × codes × lanes, flat; zero between uses
     cut_codes: np.ndarray
@@ -128,8 +142,8 @@ class Workspace(NamedTuple):
         def floats(size: int) -> np.ndarray:
             return empty_lanes(size // WIDTH + 2).ravel()
 
-        n, n_labels = max(len(rows), SMALL_NODE) + 1, data.Y.n_labels
-        n_entries = data.Y.n_positives(rows) + WIDTH
+        n, n_labels = max(len(rows), SMALL_NODE) + WIDTH, data.Y.n_labels
+        n_entries = data.Y.n_positives(rows) + 2 * WIDTH
         return cls(
             random_state=np.zeros(1, np.uint64),
             rows=indices(n),
@@ -137,6 +151,7 @@ class Workspace(NamedTuple):
             row_weight=floats(data.X.n_rows),
             pending=np.zeros((n + 1, 4), np.int64),
             weight=floats(n),
+            entry_start=indices(n),
             entry_position=indices(n_entries),
             entry_label=indices(n_entries),
             active=indices(n_labels + 1),
@@ -145,18 +160,19 @@ class Workspace(NamedTuple):
             pool=indices(2, data.X.n_columns + 1),
             columns=indices(WIDTH),
             reserve=indices(2 * WIDTH),
-            offsets=indices(WIDTH),
+            offsets=np.zeros(WIDTH, np.int64),
+            differences=np.zeros(data.X.dense.shape[1] + 64, np.uint8),
             lane_values=empty_lanes(3),
-            blocks=empty_lanes(2 * n).reshape(2, n, WIDTH),
+            blocks=np.zeros((2, n, WIDTH), np.uint8),
             position_of=indices(data.X.n_rows),
             chain_head=indices(len(data.X.zero_codes)),
             chain=indices(len(data.X.row_codes) + 1, 3),
             label_lanes=empty_lanes(n_labels),
             position_lanes=empty_lanes(n),
+            float_codes=empty_lanes(SMALL_NODE),
             similarity=floats(SMALL_NODE * SMALL_NODE),
             slot_of=indices(n_labels),
             entry_slot=indices(n_entries),
-            codes=indices(n),
             code_weight=floats(N_CODES),
             histogram=floats(-(-n_labels // WIDTH) * WIDTH * N_CODES),
             cut_codes=indices(N_CODES),

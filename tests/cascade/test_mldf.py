@@ -18,7 +18,7 @@ from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
 from mldf.measures import MEASURES, Measure
 from mldf.study.cascades import score_cascade
-from tests.samples import labelled_rows
+from tests.samples import interacting_rows, labelled_rows
 
 RULES = ["guarded", "mean", None]
 
@@ -165,7 +165,7 @@ def test_folds_are_even_in_size_and_in_labels():
 
 @pytest.mark.parametrize("name", MEASURES)
 def test_a_rows_scores_do_not_depend_on_its_batch(name):
-    X, Y = labelled_rows(170, noise=0.1)
+    X, Y = interacting_rows(170)
     model = MLDFClassifier(name, feature_reuse="mean", max_layers=3, random_state=0)
     model.fit(X[:150], Y[:150])
     assert model.n_layers_ > 1
@@ -201,7 +201,7 @@ def test_any_estimator_can_be_a_learner(learner, n_labels):
 
 
 def test_staged_scores_end_with_the_prediction():
-    X, Y = labelled_rows(noise=0.1)
+    X, Y = interacting_rows(150)
     model = MLDFClassifier(max_layers=3, random_state=0).fit(X, Y)
     stages = list(model.staged_predict_proba(X))
     assert len(stages) == model.n_layers_ == sum(entry["kept"] for entry in model.history_) > 1

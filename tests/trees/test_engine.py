@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from mldf.trees import binning
 from mldf.trees import forest as forest_module
 from mldf.trees.binning import Bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
@@ -17,8 +18,17 @@ datasets = st.builds(
     seed=st.integers(0, 2**32),
     n_rows=st.sampled_from([2, 7, 33, 150, 300]),
     n_features=st.sampled_from([1, 5, 40]),
-    n_labels=st.sampled_from([1, 6, 20, 70]),
+    n_labels=st.sampled_from([1, 6, 20, 200]),
 )
+
+
+@pytest.fixture(autouse=True, scope="module", params=["dense", "mixed"])
+def storage(request):
+    """Data this small would never be stored sparse."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "mixed":
+            patch.setattr(binning, "_ALWAYS_AFFORDABLE_BYTES", -(1 << 60))
+        yield request.param
 
 
 def all_codes(binned):
@@ -153,7 +163,7 @@ def test_a_full_buffer_does_not_change_the_trees(monkeypatch):
 
 
 @pytest.mark.parametrize("n_rows", [8, 1000])
-def test_candidates_are_drawn_evenly_from_the_columns_that_vary(n_rows):
+def test_candidates_are_drawn_evenly_from_the_columns_that_vary(n_rows, storage):
     """With one candidate, the root shows the draw. Half of the columns are dense, half sparse."""
     X = np.zeros((2000, 200))
     X[::2, :100] = 1
@@ -163,7 +173,7 @@ def test_candidates_are_drawn_evenly_from_the_columns_that_vary(n_rows):
     X[0, varying] = 1
     Y = np.arange(2000)[:, None] % 2
     bins = Bins.learn(X)
-    assert bins.n_dense == 100
+    assert bins.n_dense == (100 if storage == "mixed" else 200)
     data = TrainingSet.of(bins.code(X), Y)
     forest = grow_forest(data, Growth(False, 1, 1, False), tree_seeds(0, 3000), np.arange(n_rows))
     drawn, counts = np.unique(bins.features[forest.trees.nodes[:, 0] // 256], return_counts=True)
