@@ -38,6 +38,14 @@ def test_the_circle_is_at_the_kept_layer_and_the_triangle_at_the_forest():
         assert marked_with(axes, "^")[1].tolist() == [7, result.reference[measure]]
 
 
+def test_with_several_splits_the_circle_is_at_the_mean_kept_score():
+    rng = np.random.default_rng(0)
+    results = [overrun("d", 0, rng, kept=kept, noise=0) for kept in (2, 3, 12)]
+    curves = [overrun_curves(result, "mldf") for result in results]
+    axes = draw_overrun("d", curves, [result.reference for result in results]).axes[0]
+    assert marked_with(axes, "o")[0] == pytest.approx([3, 0.2])
+
+
 def test_the_box_is_in_the_deleted_labels_row_and_the_leaning_labels_column():
     effects = removal_effects([removal(np.random.default_rng(0), "abc", planted=0.05)])
     for axes in draw_removal(effects).axes:

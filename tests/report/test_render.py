@@ -117,6 +117,15 @@ def test_a_smaller_study_leaves_nothing_stale(full, tmp_path):
     assert not list(folder.glob("matrices/*"))
 
 
+def test_the_same_results_give_the_same_files(tmp_path):
+    def rendered():
+        render(tmp_path)
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    save(study({"ecc": 0.3}, {"d": 2}), tmp_path)
+    assert rendered() == rendered()
+
+
 def test_a_study_in_which_everything_failed_still_has_a_report(tmp_path):
     def fail(results):
         empty = {"scores": {}, "seconds": {}, "curves": {}, "variants": {}, "removal": None}

@@ -13,13 +13,14 @@ from matplotlib.ticker import MaxNLocator
 
 from mldf.measures import MEASURES
 from mldf.report import wording
-from mldf.report.figures.style import BLUE, GREEN, GREY, RED, WIDTH, label
+from mldf.report.figures.style import BLUE, GREEN, GREY, WIDTH, label
 from mldf.study.results import Curve
 
+_RED = "#CC1F2D"  # shape, not colour, tells the circle from the triangle
 _TRAIN: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 2)), "linewidth": 1.1}
 _TEST: dict[str, Any] = {"color": BLUE, "linewidth": 1.5}
 _KEPT: dict[str, Any] = {
-    "color": RED,
+    "color": _RED,
     "marker": "o",
     "markersize": 8,
     "fillstyle": "none",
@@ -84,10 +85,11 @@ def _panel(axes: Axes, curves: Sequence[Curve], forest: float) -> None:
     axes.plot(layers, np.mean([curve.train[:depth] for curve in curves], axis=0), **_TRAIN)
     axes.plot(layers, test, **_TEST)
     axes.plot([1, kept, depth], [forest] * 3, markevery=[1], **_FOREST)
-    axes.plot(kept, test[kept - 1], **_KEPT)
+    # The height is the score that the verdicts use, not the mean curve's at the median layer.
+    axes.plot(kept, fmean(curve.test[curve.kept - 1] for curve in curves), **_KEPT)
     if len(curves) > 1:
         ticks = [curve.kept for curve in curves]
-        axes.vlines(ticks, 0, 0.045, color=RED, linewidth=1, transform=axes.get_xaxis_transform())
+        axes.vlines(ticks, 0, 0.045, color=_RED, linewidth=1, transform=axes.get_xaxis_transform())
     axes.set_xticks([1, *range(5, depth + 1, 5)] if depth >= 10 else layers)
     axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axes.margins(y=0.12)

@@ -39,9 +39,9 @@ def _heat_map(
 ) -> None:
     """`harm` is the sign of a change for the worse."""
     n = len(rows)
-    # The scale reaches at least the typical floor, so that mere noise stays pale.
-    limit = max(np.abs(np.nan_to_num(effects.change)).max(), np.median(effects.floor), 1e-9)
-    places = 1 if limit >= 0.002 else 2
+    # The scale reaches well past the typical floor, so that mere noise stays pale.
+    limit = max(np.abs(np.nan_to_num(effects.change)).max(), 2 * np.median(effects.floor), 1e-9)
+    places = 1 if limit >= 0.005 else 2
 
     def number(change: float) -> str:
         return f"{1000 * change:z.{places}f}".replace("-", "−")

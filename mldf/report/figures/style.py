@@ -15,7 +15,7 @@ from PIL import Image
 
 WIDTH = 7.2  # inches
 # Okabe and Ito's colours, which stay apart in every common kind of colour blindness.
-BLUE, RED, GREEN, ORANGE, SKY, PURPLE = (
+BLUE, RUST, GREEN, ORANGE, SKY, PURPLE = (
     "#0072B2",
     "#D55E00",
     "#009E73",
@@ -51,7 +51,7 @@ _SETTINGS: dict[str, Any] = {
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
-_COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK)
+_COLOURS = (BLUE, RUST, GREEN, PURPLE, ORANGE, SKY, INK)
 _MARKERS = "osD^vPX<>ph*d"
 _FIXED_ORDER = ("mldf", "mldf-mean", "rf-pct", "mldf-plus")  # these look the same in every study
 

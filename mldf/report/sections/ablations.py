@@ -91,9 +91,10 @@ def layer_overrun(study: Study) -> Section | None:
             )
             if len(results) > 1:
                 caption = (
-                    f"Means over {len(results)} splits. The red circle is at the median kept layer "
-                    "L, with a tick below for each split's own. The green triangle is RF-PCT's "
-                    "test score."
+                    f"Means over {len(results)} splits. The ticks show each split's kept layer L. "
+                    "The red circle stands at their median, and at the mean of the splits' test "
+                    "scores at their own L, so it may lie off the curve. The green triangle is "
+                    "RF-PCT's test score."
                 )
             charts.append(
                 Chart(

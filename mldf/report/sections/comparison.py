@@ -106,13 +106,15 @@ def _rank_table(methods: list[str], rankings: dict[str, Ranking]) -> Table:
         [method, *(rank_cell(column, method) for column in [*columns, overall])]
         for method in sorted(methods, key=lambda method: overall.get(method, len(methods) + 1))
     ]
+    used = sorted({len(ranking.datasets) for ranking in rankings.values()})
+    extent = (f"{used[0]} to " if len(used) > 1 else "") + wording.count(used[-1], "dataset")
     return Table(
         "ranks",
         "Mean rank (1 is best)",
         ["Method", *map(wording.title, rankings), "Overall"],
         rows,
         "l" + "r" * (len(columns) + 1),
-        "Over the datasets on which every ranked method has a score; equal means share a rank."
+        f"Over the {extent} on which every ranked method has a score; equal means share a rank."
         + (
             f" A method with no score ({MISSING}) is not ranked."
             if len(overall) < len(methods)
