@@ -70,7 +70,7 @@ class ForestTrainer:
         data, previous_bins, n_inputs = self.data, None, self.encoder.n_features
         if previous is not None:
             previous_bins = Bins.learn(previous, all_dense=True)
-            data = data._replace(X=data.X.after(previous_bins.code(previous)))
+            data = data.after(previous_bins.code(previous))
             n_inputs += previous.shape[1]
         kinds, n_folds = self.recipe(depth, n_inputs), int(self.folds.max()) + 1
         fits = list(product(range(len(kinds)), range(n_folds)))

@@ -63,6 +63,12 @@ class TrainingSet(NamedTuple):
         weights = np.ones(len(Y)) if weights is None else weights / weights.max()
         return cls(X, ByColumn.of(X), LabelSets.of(Y), weights.astype(np.float32), _listing_size(X))
 
+    def after(self, first: Binned) -> Self:
+        """Return the same rows with the dense columns of `first` in front."""
+        X = self.X.after(first)
+        by_column = self.by_column._replace(dense=np.ascontiguousarray(X.dense.T))
+        return self._replace(X=X, by_column=by_column, listing_size=_listing_size(X))
+
 
 def _listing_size(X: Binned) -> int:
     sample = X.dense[:: max(1, X.n_rows // 128)]

@@ -18,6 +18,7 @@ from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
 from mldf.measures import MEASURES, Measure
 from mldf.study.cascades import score_cascade
+from mldf.trees import binning
 from tests.samples import interacting_rows, labelled_rows
 
 RULES = ["guarded", "mean", None]
@@ -148,6 +149,20 @@ def test_layers_follow_the_published_schedule():
         assert [[len(f.trees.roots) for f in fits] for fits in layer.forests] == [[n_trees] * 5] * 2
         assert scores.shape == (60, 8)
         assert [growth.max_depth for growth, _ in trainer.recipe(depth, 8)] == [3 * depth] * 2
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_layer_reads_both_the_features_and_the_previous_scores(form, monkeypatch):
+    monkeypatch.setattr(binning, "_ALWAYS_AFFORDABLE_BYTES", -(1 << 60))
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(400), np.arange(400) < 5])
+    previous = rng.random((400, 2), np.float32)
+    Y = np.column_stack([X[:, 0] > 0.5, previous[:, 1] > 0.5]).astype(np.uint8)
+    trainer = MLDFClassifier()._trainer(form(X), Y, None, 0)
+    layer, out_of_fold = trainer.fit_layer(2, previous)
+    for scores in (out_of_fold, layer.transform(trainer.encoder.code(form(X)), previous, 1)):
+        assert np.mean((scores > 0.5) == np.tile(Y, 2)) > 0.95
+    assert set(layer.gains(trainer.encoder).argsort()[-2:]) == {0, 3}
 
 
 def test_training_scores_come_from_fits_that_did_not_see_the_row():
