@@ -61,7 +61,8 @@ class Grid:
         numbers = frame.iloc[:, plain].to_numpy(dtype=float, na_value=np.nan)
         blocks = [(plain, numbers)]
         if thin:
-            blocks.append((thin, frame.iloc[:, thin].sparse.to_coo().astype(float)))
+            alike = frame.iloc[:, thin].astype(pd.SparseDtype(float, 0.0))
+            blocks.append((thin, alike.sparse.to_coo()))
         return cls(names, assemble(blocks, (len(frame), len(names))), others)
 
     @property
@@ -122,7 +123,9 @@ _ZERO = frozenset({0})  # a set, because `pd.NA == 0` has no truth value
 
 def _holds_boxed_numbers(frame: pd.DataFrame, position: int, dtype: object) -> bool:
     """Whether it is an object column of floats, which would be slow to treat as text."""
-    return dtype == np.dtype(object) and infer_dtype(frame.iloc[:, position]) == "floating"
+    if dtype != np.dtype(object):
+        return False
+    return infer_dtype(frame.iloc[:, position], skipna=False) == "floating"
 
 
 def to_dense(matrix: Matrix) -> np.ndarray:

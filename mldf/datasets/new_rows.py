@@ -59,7 +59,10 @@ def read_new_rows(
         else:
             grid = sheet.grid
         X = columns.encode(grid)
-        identifiers = identifier_frame(grid, _identifier_names(grid, columns, options))
+        if options.id_column:
+            identifiers = identifier_frame(sheet.grid, [options.id_column])
+        else:
+            identifiers = identifier_frame(grid, _identifier_names(grid, columns, options))
         found = _truth(sheet, grid, columns, label_names, options) if with_labels else {}
     return Table(grid, columns, X, identifiers, label_names=list(label_names), **found)
 
@@ -73,8 +76,8 @@ def _by_position(
 ) -> dict[str, str]:
     """The model's name for each of the file's columns, if one of the two has no names."""
     grid = sheet.grid
-    present = [name in grid.positions for name in columns.names]
-    if sheet.named and (any(present) or not _is_numbered(columns.names, "[xf]")):
+    shares_names = any(name in grid.positions for name in columns.names)
+    if sheet.named and (shares_names or not _is_numbered(columns.names, "[xf]")):
         return {}
     listed = options.labels if isinstance(options.labels, list) else sheet.labels or []
     set_aside = {*listed, *options.single_columns, *options.drop}
@@ -82,7 +85,8 @@ def _by_position(
     n_labels = options.labels if isinstance(options.labels, int) else len(label_names)
     tails = (0,) if listed or options.tags or options.target else (0, n_labels)
 
-    if all(present):
+    if {*columns.names} <= {*names} and _is_numbered(columns.identifiers, "x"):
+        # The model learnt from a file without a header too, and this one may be laid out alike.
         known = {*columns.names, *columns.identifiers, *label_names}
         last = max((position for position, name in enumerate(names, 1) if name in known), default=0)
         if len(names) - last in tails:
@@ -162,9 +166,6 @@ def _gather(grid: Grid, names: list[str]) -> sparse.csr_matrix:
 
 
 def _identifier_names(grid: Grid, columns: Columns, options: Options) -> list[str]:
-    if options.id_column:
-        require_columns(grid, [options.id_column])
-        return [options.id_column]
     if remembered := [name for name in columns.identifiers if name in grid.positions]:
         return remembered
     taken = {*columns.names, *options.named}
@@ -180,11 +181,12 @@ def _identifier_names(grid: Grid, columns: Columns, options: Options) -> list[st
 def _truth(
     sheet: Sheet, grid: Grid, columns: Columns, label_names: list[str], options: Options
 ) -> dict[str, Any]:
-    require_columns(grid, options.single_columns)
+    """The labels or classes. Options use the names of `sheet`; `grid` has the model's."""
+    require_columns(sheet.grid, options.single_columns)
     if options.target:
-        return {"classes": class_values(grid, options.target)}
+        return {"classes": class_values(sheet.grid, options.target)}
     if options.tags:
-        Y, found = parse_tags(grid, options.tags, options.tag_separator, label_names)
+        Y, found = parse_tags(sheet.grid, options.tags, options.tag_separator, label_names)
         return _aligned(Y, found, label_names)
     if sheet.indexed:
         found = sheet.labels or []
@@ -192,16 +194,17 @@ def _truth(
         return _aligned(label_matrix(sheet.grid, found), found, wanted)
 
     if isinstance(options.labels, list):
-        require_columns(grid, options.labels)
+        require_columns(sheet.grid, options.labels)
     missing = [name for name in label_names if name not in grid.positions]
     if not missing:
         return {"Y": label_matrix(grid, label_names)}
     if not sheet.named or _is_numbered(label_names, "y?"):
-        taken = {*columns.names, *columns.identifiers, *options.single_columns, *options.drop}
+        taken, aside = {*columns.names, *columns.identifiers}, {options.id_column, *options.drop}
         listed = options.labels if isinstance(options.labels, list) else sheet.labels
-        spare = listed or [name for name in grid.names if name not in taken]
+        pairs = zip(sheet.grid.names, grid.names, strict=True)
+        spare = listed or [old for old, new in pairs if new not in taken and old not in aside]
         if len(spare) == len(label_names) and not (sheet.named and {*spare} & {*label_names}):
-            return {"Y": label_matrix(grid, spare)}
+            return {"Y": label_matrix(sheet.grid, spare)}
     raise InputError(
         f"it has no column for the model's labels {show_some(missing)}; if one column lists them, "
         "give it as tags"

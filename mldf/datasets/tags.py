@@ -58,6 +58,8 @@ def _unwrap(cell: object) -> str | list[str]:
     text = "" if pd.isna(cell) else tidy(as_text(cell))
     if text in MISSING and text != "?":
         return []
+    if re.fullmatch(r"(<[^<>]+>)+", text):  # as Stack Exchange exports them
+        return text[1:-1].split("><")
     if not _LIST.fullmatch(text):
         return text
     inside = text[1:-1].strip()

@@ -41,6 +41,7 @@ def encoded(frame):
         FRAME,
         FRAME.astype(object),
         FRAME.convert_dtypes(),
+        FRAME.convert_dtypes().astype(object),
         FRAME.convert_dtypes(dtype_backend="pyarrow"),
         FRAME.astype({"soil": "category", "bank": "category", "depth": "string"}),
         FRAME.astype({"depth": pd.SparseDtype(float, 0)}),
@@ -86,6 +87,9 @@ def test_sparse_frames_and_many_categories_are_sparse():
     result = encoded(pd.DataFrame(matrix).astype(pd.SparseDtype(float, 0)))
     assert sparse.issparse(result)
     assert_same(result, matrix)
+    dummies = pd.get_dummies(pd.Series(["a", "b"]), sparse=True)
+    mixed = dummies.assign(depth=pd.arrays.SparseArray([0, 1.5], fill_value=0))
+    assert_same(encoded(mixed), [[1, 0, 0], [0, 1, 1.5]])
     assert encoded(pd.DataFrame({"town": [f"t{n % 1500}" for n in range(4500)]})).nnz == 4500
 
 

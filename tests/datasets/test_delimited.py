@@ -212,6 +212,7 @@ def test_tags_that_could_be_split_two_ways(load):
     assert load(text, tags="t", tag_separator=" ").label_names == ["haze", "primary"]
     assert load("x,t\n1,great tit\n2,coot\n", tags="t").label_names == ["great tit", "coot"]
     assert load('x,t\n1,"1,2"\n2,02\n', tags="t").label_names == ["1", "2", "02"]
+    assert load("x,t\n1,<c#><sql>\n", tags="t").label_names == ["c#", "sql"]
     assert "tag separator" in refusal(load, 'x,t\n1,"a,b;c"\n', tags="t")
     assert "row 2 (line 3)" in refusal(load, "x,t\n1,a\n2,?\n", tags="t")
 

@@ -111,6 +111,14 @@ def test_a_column_is_read_as_the_models_type(reader, text):
     assert rows.identifiers.to_numpy().tolist() == [["007"]]
 
 
+@pytest.mark.parametrize("train", ["1,2,0\n3,4,1\n", "id,x1,x2,y\n5,1,2,0\n6,3,4,1\n"])
+def test_numbered_names_do_not_hide_a_leading_identifier(reader, train):
+    rows = reader(train, labels=1)("007,8,1,1\n", id_column="x1", with_labels=True)
+    assert (rows.X.tolist(), rows.Y.tolist()) == ([[8, 1]], [[1]])
+    assert rows.identifiers["x1"].tolist() == ["007"]
+    assert reader(train, labels=1)("007,8,1\n", id_column="x1").X.tolist() == [[8, 1]]
+
+
 def test_identifiers_are_carried_if_present(reader):
     assert reader(ZONES, labels=1)("zone,depth\nnorth,1\n").identifiers.shape == (1, 0)
     rows = reader(CSV, labels=3)("pond_id,depth,flow,shade\n007,1,2,0\n")
