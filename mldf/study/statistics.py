@@ -115,9 +115,11 @@ def _effects(changes: Sequence[ArrayLike], noises: Sequence[ArrayLike], harm: in
     noise = np.concatenate([np.asarray(split, dtype=float) for split in noises])
     variance, freedom = _noise_variance(_by_scored_label(noise))
     # A steady label's accuracy may not move in a few refits; that must not give a floor of zero.
-    variance = np.maximum(variance, _reseeding_variance(splits))
+    variance = np.maximum(variance, _reseeding_variance(splits)) / len(fits)
+    # Which labels the trees favour varies with the training rows, and no reseeding averages it out.
+    variance = np.maximum(variance, _split_variance(splits) / len(splits))
     n_cells = n_labels * (n_labels - 1)
-    floor = stats.t.isf(LEVEL / n_cells, freedom) * np.sqrt(variance / len(fits))
+    floor = stats.t.isf(LEVEL / n_cells, freedom) * np.sqrt(variance)
     return Effects(change, floor, np.round(harm * change - floor, _DECIMALS) > 0)
 
 
@@ -147,3 +149,9 @@ def _reseeding_variance(splits: list[NDArray[np.float64]]) -> NDArray[np.float64
     """Per scored label, how much the same deletion's effect varies with the seed alone."""
     spreads = [_by_scored_label(fits).var(axis=0, ddof=1) for fits in splits if len(fits) > 1]
     return np.mean(spreads, axis=(0, 2)) if spreads else 0.0
+
+
+def _split_variance(splits: list[NDArray[np.float64]]) -> NDArray[np.float64] | float:
+    """Per scored label, how much the same deletion's mean effect varies from split to split."""
+    means = _by_scored_label(np.array([fits.mean(axis=0) for fits in splits]))
+    return means.var(axis=0, ddof=1).mean(axis=1) if len(splits) > 1 else 0.0

@@ -99,6 +99,13 @@ def test_a_deletion_that_helps_is_no_dependence():
     assert not effects.brier.marked.any()
 
 
+def test_harm_that_comes_and_goes_with_the_split_is_not_marked():
+    rng = np.random.default_rng(0)
+    effects = removal_effects([removal(rng, "abcd", planted=p) for p in (0.05, -0.04, 0.02)])
+    assert effects.brier.change[0, 1] == pytest.approx(0.01, abs=0.003)
+    assert not effects.brier.marked.any()
+
+
 def test_a_noisy_label_does_not_hide_an_effect_on_a_steady_one():
     rng = np.random.default_rng(0)
     noise = np.array([0.02, 0.0001, 0.02, 0.02])

@@ -133,10 +133,10 @@ def label_removal(study: Study) -> Section | None:
     text = (
         "Which label leans on which? One label's scores are deleted from the first layer's output, "
         "the cascade trains on, and every other label's test score is set against the same run "
-        "without the deletion. The noise floor comes from refits that delete nothing. It is set so "
-        f"that noise alone marks any cell of a matrix with a chance below {LEVEL:.0%}. Only "
-        "harm is marked: deleting an unrelated label tends to help the others a little, as the "
-        "trees stop spending splits on it."
+        "without the deletion. The noise floor comes from refits that delete nothing, and is "
+        "raised where the splits disagree. Refitting alone marks any cell of a matrix with a "
+        f"chance below {LEVEL:.0%}. Only harm is marked: deleting an unrelated label tends to help "
+        "the others a little, as the trees stop cutting on it."
     )
     return Section(
         "label-removal", "Label removal", [Paragraph(text), *blocks] if blocks else [_NO_RESULTS]
