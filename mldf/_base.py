@@ -1,5 +1,6 @@
 """What every estimator shares: checked inputs, class values, and one rule from scores to labels."""
 
+import os
 from numbers import Integral
 from typing import Any, Self
 
@@ -33,7 +34,17 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+class Savable:
+    """Gives `save` to an estimator. `mldf.storage` says which ones its files can hold."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, which `mldf.load_model` reads."""
+        from mldf.storage import save_model
+
+        save_model(self, path)
+
+
+class MultiLabelClassifier(Savable, ClassifierMixin, BaseEstimator):
     """A subclass writes `_fit` and `_scores`, and sees only float features and 0/1 labels."""
 
     _parameter_constraints: dict[str, Any] = {}  # noqa: RUF012
