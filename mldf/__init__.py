@@ -4,24 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mldf.cascade.gcforest import GCForestClassifier
     from mldf.cascade.mldf import MLDFClassifier
+    from mldf.cascade.plus import MLDFPlusClassifier
+    from mldf.cascade.scanning import MultiGrainedScanner
     from mldf.datasets import load_dataset
     from mldf.measures import evaluate
+    from mldf.storage import load_model
     from mldf.trees.estimator import PCTForestClassifier
 
 __all__ = [
+    "GCForestClassifier",
     "MLDFClassifier",
+    "MLDFPlusClassifier",
+    "MultiGrainedScanner",
     "PCTForestClassifier",
     "evaluate",
     "load_dataset",
+    "load_model",
 ]
 
 # Imported on first use, so that `mldf --help` and the workflow's planning do not wait for numba.
 _HOMES = {
+    "GCForestClassifier": "mldf.cascade.gcforest",
     "MLDFClassifier": "mldf.cascade.mldf",
+    "MLDFPlusClassifier": "mldf.cascade.plus",
+    "MultiGrainedScanner": "mldf.cascade.scanning",
     "PCTForestClassifier": "mldf.trees.estimator",
     "evaluate": "mldf.measures",
     "load_dataset": "mldf.datasets",
+    "load_model": "mldf.storage",
 }
 
 

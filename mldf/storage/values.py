@@ -1,0 +1,190 @@
+"""A model as JSON and a list of arrays, and back.
+
+None, booleans, numbers, text and lists stand for themselves. Anything else is `{tag: content}`.
+Arrays are stored in the order in which the description mentions them, so none can overlap another.
+"""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from mldf._errors import InputError
+from mldf.storage.container import array_from
+from mldf.storage.registry import (
+    BY_CLASS,
+    BY_TAG,
+    Damaged,
+    Kind,
+    Unstorable,
+    array,
+    integer,
+    require,
+    within,
+)
+
+_PLAIN = (type(None), bool, int, float, str)
+_DTYPES = re.compile(r"b1|[iu][1248]|f[248]|[US][1-9][0-9]{0,5}|[Mm]8\[([YMWDhm]|[mun]?s)\]")
+_TWISTER_WORDS = 624
+_LAST_CHARACTER = 0x10FFFF
+
+
+def describe(model: Any) -> tuple[Any, list[np.ndarray]]:
+    writer = _Writer()
+    return writer.value(model), writer.arrays
+
+
+def rebuild(description: Any, content: memoryview) -> Any:
+    """Return what was described. Only the types are vouched for: the registered checks follow."""
+    reader = _Reader(content)
+    model = reader.value(description)
+    require(not len(reader.unread), "it holds arrays that its description does not mention")
+    return model
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
+
+    def value(self, value: Any) -> Any:
+        cls = type(value)
+        if cls in _PLAIN:
+            return value
+        if cls is list:
+            return [self.value(item) for item in value]
+        if cls is tuple:
+            return {"tuple": self.value(list(value))}
+        if cls is dict and all(isinstance(key, str) for key in value):
+            return {"dict": self.fields(value)}
+        if cls is np.ndarray and value.dtype == object and value.ndim == 1:
+            return {"objects": self.value(list(value))}
+        if cls is np.ndarray:
+            return {"array": self.array(value)}
+        if isinstance(value, np.generic):
+            return {"scalar": self.array(np.asarray(value))}
+        if cls is np.random.RandomState:
+            if value.get_state(legacy=False)["bit_generator"] != "MT19937":
+                raise Unstorable("a RandomState with another generator than MT19937")
+            return {"random-state": self.value(list(value.get_state()[1:]))}
+        if cls in BY_CLASS:
+            kind = BY_CLASS[cls]
+            fields = value._asdict() if kind.state is None else _estimator_fields(kind, value)
+            return {kind.tag: self.fields(fields)}
+        raise Unstorable(f"an object of type {cls.__name__}")
+
+    def fields(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.value(value) for name, value in fields.items()}
+
+    def array(self, value: np.ndarray) -> list[Any]:
+        dtype = value.dtype.str[1:]
+        if not _DTYPES.fullmatch(dtype):
+            raise Unstorable(f"an array of type {value.dtype}")
+        self.arrays.append(value)
+        return [dtype, list(value.shape)]
+
+
+class _Reader:
+    def __init__(self, content: memoryview) -> None:
+        self.unread = content
+
+    def value(self, stored: Any) -> Any:
+        if type(stored) is list:
+            return [self.value(item) for item in stored]
+        if type(stored) is not dict:
+            return stored
+        match list(stored.items()):
+            case [("tuple", list(parts))]:
+                return tuple(self.value(parts))
+            case [("dict", dict(fields))]:
+                return self.fields(fields)
+            case [("objects", list(parts))]:
+                return np.fromiter(self.value(parts), object, len(parts))
+            case [("array", [str(dtype), list(shape)])]:
+                return self.array(dtype, shape)
+            case [("scalar", [str(dtype), []])]:
+                return self.array(dtype, [])[()]
+            case [("random-state", [_, _, _, _] as parts)]:
+                return _random_state(*self.value(parts))
+            case [(tag, dict(fields))] if tag in BY_TAG:
+                kind = BY_TAG[tag]
+                return (_record if kind.state is None else _estimator)(kind, self.fields(fields))
+            case [(tag, dict())]:
+                raise _unknown(f"the type {tag[:60]!r}")
+        raise Damaged("its description holds a malformed value")
+
+    def fields(self, stored: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.value(value) for name, value in stored.items()}
+
+    def array(self, name: str, shape: list[Any]) -> np.ndarray:
+        require(_DTYPES.fullmatch(name), f"an array has the type {name[:60]!r}")
+        require(len(shape) <= 4, "an array has too many dimensions")
+        dtype, lengths = np.dtype(name), [integer(length, "an array's length") for length in shape]
+        size = math.prod(lengths) * dtype.itemsize
+        require(size <= len(self.unread), f"an array promises {size:,} bytes that are not there")
+        require(size or math.prod(filter(None, lengths)) < 2**31, "an empty array is too wide")
+        value = array_from(self.unread[:size], dtype, lengths)
+        self.unread = self.unread[size:]
+        if dtype.kind == "b":
+            within(value.reshape(-1).view(np.uint8), "a truth value", 0, 1)
+        if dtype.kind == "U":
+            within(value.reshape(-1).view(np.uint32), "a character", 0, _LAST_CHARACTER)
+        return value
+
+
+def _unknown(what: str) -> InputError:
+    return InputError(f"the model file uses {what}, which this mldf does not know; upgrade mldf")
+
+
+def _refuse_unknown(kind: Kind, given: Any, known: Any) -> None:
+    for name in given:
+        if name not in known:
+            raise _unknown(f"{name[:60]!r} in its {kind.tag}")
+
+
+def _record(kind: Kind, fields: dict[str, Any]) -> Any:
+    _refuse_unknown(kind, fields, kind.cls._fields)
+    for name in kind.cls._fields:
+        require(name in fields or name in kind.cls._field_defaults, f"a {kind.tag} has no {name}")
+    return kind.cls(**fields)
+
+
+def _estimator_fields(kind: Kind, model: Any) -> dict[str, Any]:
+    state = {name: vars(model)[name] for name in kind.state or () if name in vars(model)}
+    if hasattr(state.get("columns_"), "to_json"):
+        state["columns_"] = state["columns_"].to_json()
+    return {"parameters": model.get_params(deep=False), "state": state}
+
+
+def _estimator(kind: Kind, fields: dict[str, Any]) -> Any:
+    parameters, state = fields.get("parameters"), fields.get("state")
+    if type(parameters) is not dict or type(state) is not dict:
+        raise Damaged("an estimator has no parameters or no state")
+    _refuse_unknown(kind, fields, ("parameters", "state"))
+    _refuse_unknown(kind, parameters, kind.cls._get_param_names())
+    _refuse_unknown(kind, state, kind.state)
+    if state.get("columns_") is not None:
+        from mldf.datasets.columns import Columns  # loads pandas
+
+        require(_is_json(state["columns_"]), "its columns are not plain text")
+        state["columns_"] = Columns.from_json(state["columns_"])
+    model = kind.cls(**parameters)
+    vars(model).update(state)
+    return model
+
+
+def _is_json(value: Any) -> bool:
+    if type(value) in (list, dict):
+        return all(map(_is_json, value.values() if type(value) is dict else value))
+    return type(value) in _PLAIN
+
+
+def _random_state(key: Any, position: Any, has_normal: Any, normal: Any) -> np.random.RandomState:
+    """NumPy does not check the position, and would read beyond the key."""
+    array(key, "a RandomState's key", np.uint32, _TWISTER_WORDS)
+    integer(position, "a RandomState's position", most=_TWISTER_WORDS)
+    integer(has_normal, "a RandomState's flag", most=1)
+    require(type(normal) is float and key[1:].any(), "a RandomState is malformed")
+    generator = np.random.RandomState(0)
+    generator.set_state(("MT19937", key, position, has_normal, normal))
+    return generator
