@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mldf.datasets import load_dataset
     from mldf.measures import evaluate
     from mldf.storage import load_model
+    from mldf.study.dependence import label_dependence
     from mldf.trees.estimator import PCTForestClassifier
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "MultiGrainedScanner",
     "PCTForestClassifier",
     "evaluate",
+    "label_dependence",
     "load_dataset",
     "load_model",
 ]
@@ -32,6 +34,7 @@ _HOMES = {
     "MultiGrainedScanner": "mldf.cascade.scanning",
     "PCTForestClassifier": "mldf.trees.estimator",
     "evaluate": "mldf.measures",
+    "label_dependence": "mldf.study.dependence",
     "load_dataset": "mldf.datasets",
     "load_model": "mldf.storage",
 }

@@ -1,8 +1,8 @@
 """What the cascade estimators share: fitting through the loop, and replaying the kept layers."""
 
 from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -13,6 +13,10 @@ from mldf._inputs import Matrix, row_batches
 from mldf.cascade.loop import Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.measures import Measure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
 
 
 class CascadeClassifier(MultiLabelClassifier):
@@ -76,3 +80,29 @@ class CascadeClassifier(MultiLabelClassifier):
         gains = self._layer_gains()
         total = np.sum([layer[: len(gains[0])] for layer in gains], axis=0)
         return total / (total.sum() or 1)
+
+    def layer_importances(
+        self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
+    ) -> "DataFrame":
+        """Return each input's share of the impurity that each kept layer's splits removed.
+
+        There is one column per layer. The rows are indexed by `kind` and `name`: each "feature",
+        then each "label", which stands for the previous layer's scores of that label. The names
+        default to those of the data frames that the model was fitted on.
+        """
+        from mldf.cascade import explain  # loads pandas
+
+        gains = self._layer_gains()
+        features, labels = explain.known_feature_names(self), explain.known_label_names(self)
+        return explain.importance_frame(
+            gains,
+            explain.checked_names(feature_names, features, "feature_names"),
+            explain.checked_names(label_names, labels, "label_names"),
+        )
+
+    def plot_layers(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot `history_`, the out-of-fold score by layer, on `ax` or in a new figure."""
+        from mldf.cascade import explain
+
+        check_is_fitted(self)
+        return explain.draw_layers(self.history_, self._measure(), ax)

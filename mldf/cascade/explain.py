@@ -1,0 +1,72 @@
+"""Looking inside a fitted cascade: what each layer draws on, and what each layer gained."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mldf._errors import InputError
+from mldf.datasets.readers.sheet import numbered
+from mldf.measures import Measure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BLUE, _RUST, _GREY = "#0072B2", "#D55E00", "#6B757E"
+
+
+def checked_names(given: Sequence[Any] | None, default: list[str], argument: str) -> list[str]:
+    if given is None:
+        return default
+    names = [given] if isinstance(given, str) else [str(name) for name in given]
+    if len(names) != len(default):
+        raise InputError(f"{argument} must hold {len(default)} names; got {len(names)}.")
+    return names
+
+
+def known_feature_names(model: Any) -> list[str]:
+    return model.columns_.encoded_names if model.columns_ else numbered("x", model.n_features_in_)
+
+
+def known_label_names(model: Any) -> list[str]:
+    """What each column of `predict_proba` is called."""
+    if not model.multilabel_:
+        return [str(value) for value in model.classes_]
+    return list(model.label_names_ or numbered("y", model.n_labels_))
+
+
+def importance_frame(
+    gains: Sequence[np.ndarray], features: list[str], labels: list[str]
+) -> pd.DataFrame:
+    """A layer's gains are the features', then any number of blocks with one column per label."""
+    layers = {}
+    for depth, layer in enumerate(gains, 1):
+        own, previous = np.split(layer, [len(features)])
+        layers[depth] = np.append(own, previous.reshape(-1, len(labels)).sum(axis=0))
+    kinds = ["feature"] * len(features) + ["label"] * len(labels)
+    index = pd.MultiIndex.from_arrays([kinds, [*features, *labels]], names=["kind", "name"])
+    return pd.DataFrame(layers, index=index).rename_axis(columns="layer")
+
+
+def draw_layers(history: list[dict[str, Any]], measure: Measure, ax: "Axes | None") -> "Axes":
+    from matplotlib.ticker import MaxNLocator
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(5.6, 3.6), layout="constrained")[1]
+    layers, scores = ([entry[key] for entry in history] for key in ("layer", "score"))
+    kept = sum(entry["kept"] for entry in history)
+    ax.plot(layers[:kept], scores[:kept], "o-", color=_BLUE, label="kept", zorder=3)
+    if kept < len(history):
+        tail = slice(kept - 1, None)
+        ax.plot(layers[tail], scores[tail], "o--", color=_GREY, mfc="white", label="discarded")
+    ax.axvline(kept, color=_RUST, linestyle=":", label="layer that predicts")
+    better = "higher" if measure.higher_is_better else "lower"
+    ax.set(xlabel="Layer", ylabel=f"{measure.title}, out of fold\n({better} is better)")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.grid(axis="y", alpha=0.3)
+    ax.legend()
+    return ax
