@@ -17,7 +17,6 @@ _PROTOCOL_DEFAULTS: dict[str, dict[str, Any]] = {
     "kfold": {"folds": 10},
     "given": {},
 }
-_READING_OPTIONS = ("labels", "tags", "id_column", "drop")
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def _entries(what: str, items: Iterable[Any]) -> list[dict[str, Any]]:
 
 def _dataset(entry: dict[str, Any], splits: int, folders: list[Path]) -> DatasetEntry:
     name = entry["name"]
-    options = {key: entry[key] for key in _READING_OPTIONS if key in entry}
+    options = {key: entry[key] for key in entry if key not in ("name", "path", "repeats")}
     if "path" in entry:
         return DatasetEntry(name, _locate(name, entry["path"], folders), options, splits)
     if name not in CATALOGUE and name not in BUILT_IN:
@@ -131,7 +130,7 @@ def _method(entry: dict[str, Any], time_limit: float | None) -> MethodEntry:
     if name.casefold() in METHODS and customised:
         raise InputError(
             f"method {name!r}: a built-in name means the same settings in every study; give your "
-            f"variant its own, as in {{name: my-{name}, method: {name.casefold()}, params: {{...}}}}"
+            f"variant its own, as in {{name: mine, method: {name.casefold()}, params: {{...}}}}"
         )
 
     if "estimator" in entry:

@@ -18,7 +18,7 @@ _HOME = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.
 WORKFLOW = _HOME / "workflow"
 DEFAULT_CONFIG = _HOME / "config" / "config.yaml"
 
-_TYPED_KEYS = {"repeats", "folds", "train_share", "time_limit", "retry_failed", "params"}
+_TYPED_KEYS = {"repeats", "folds", "train_share", "time_limit", "retry_failed", "header", "params"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -29,7 +29,7 @@ _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"None$"), ["N"])
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def read_layers(files: Sequence[Path], overrides: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -46,10 +46,12 @@ properties:
           items: {$ref: "#/$defs/column"}
         tags: {$ref: "#/$defs/column"}
         id_column: {$ref: "#/$defs/column"}
-        drop:
-          description: a list of column names
-          type: array
-          items: {$ref: "#/$defs/column"}
+        drop: {$ref: "#/$defs/columns"}
+        categorical: {$ref: "#/$defs/columns"}
+        tag_separator: {description: 'text, such as "|"', type: string, minLength: 1}
+        header: {description: true or false, type: boolean}
+        decimal: {description: '"." or ","', enum: [".", ","]}
+        encoding: {description: "an encoding's name, such as cp1252", type: string}
   methods:
     description: a list of one or more methods
     type: array
@@ -85,6 +87,10 @@ $defs:
     maxLength: 100
     pattern: '^(?! )[^\x00-\x1f\x7f]+(?<! )(?!\n)$'
   column: {description: "a column's name (in quotes, if it looks like a number or yes or no)", type: string}
+  columns:
+    description: a list of column names
+    type: array
+    items: {$ref: "#/$defs/column"}
   repeats: {description: a whole number from 1 to 1000, type: integer, minimum: 1, maximum: 1000}
   time_limit:
     description: a number of seconds above 0 and up to a month, or null for no limit

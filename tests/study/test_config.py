@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from snakemake.cli import parse_config
+
+from mldf._errors import InputError
+from mldf.study.config import load_config
+from mldf.study.config_files import DEFAULT_CONFIG
+from mldf.study.methods import ABLATIONS, METHODS
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def from_text(text, *overrides, name="mine.yaml"):
+    Path(name).write_text(text)
+    return load_config([Path(name)], parse_config(overrides))
+
+
+def test_default_study_needs_no_download_and_has_every_ablation():
+    config = load_config()
+    assert config.study == "quickstart"
+    assert list(config.datasets) == ["digit-sets", "digit-traits"]
+    assert tuple(config.ablations) == ABLATIONS
+
+
+@pytest.mark.parametrize("name", ["paper.yaml", "regression.yaml"])
+def test_shipped_studies_have_the_default_studys_methods(name):
+    assert load_config([DEFAULT_CONFIG.with_name(name)]).methods == load_config().methods
+
+
+def test_a_config_file_inherits_no_protocol_repeats_or_ablations():
+    config = from_text("datasets: [digit-traits]\nprotocol: {kind: kfold, folds: 3}")
+    assert (config.study, config.ablations) == ("mine", {})
+    assert config.protocol == {"kind": "kfold", "folds": 3}
+    assert config.datasets["digit-traits"].splits == 3
+
+
+def test_overrides_replace_whole_values_and_get_their_types():
+    config = from_text(
+        "protocol: {kind: holdout, train_share: 0.7}\nablations: {layer_overrun: [ponds]}",
+        "study=2024",
+        "protocol={kind: kfold, folds: 4}",
+        "ablations={}",
+        "datasets=[{name: 7, path: ponds.csv, labels: 3, repeats: 2, drop: [1]}]",
+        "methods=[{name: m, estimator: sklearn.svm.SVC, params: {C: 1e-2, kernel: rbf, "
+        "shrinking: false, class_weight: None}}]",
+    )
+    assert (config.study, config.ablations) == ("2024", {})
+    assert config.datasets["7"].splits == 8
+    assert config.datasets["7"].options == {"labels": 3, "drop": ["1"]}
+    params = {"C": 0.01, "kernel": "rbf", "shrinking": False, "class_weight": None}
+    assert config.methods["m"].recipe["params"] == params
+
+
+def test_exponents_in_a_file_are_numbers_unless_quoted():
+    entry = "{name: m, estimator: sklearn.svm.SVC, params: {C: 1e-2, kernel: '1e3'}}"
+    params = from_text(f"methods: [{entry}]").methods["m"].recipe["params"]
+    assert params == {"C": 0.01, "kernel": "1e3"}
+
+
+def test_ablations_run_on_the_datasets_that_remain():
+    text = """
+        datasets: [yeast, {name: ponds, path: ponds.csv}]
+        ablations: {feature_reuse: [ponds, yeast], label_removal: [scene]}
+    """
+    assert from_text(text, "datasets=[yeast]").ablations == {"feature_reuse": ["yeast"]}
+
+
+def test_a_variant_leaves_its_built_in_method_alone():
+    config = from_text(
+        "time_limit: 9\n"
+        "methods: [mldf-mean, {name: low, method: mldf-mean, params: {max_layers: 2}, "
+        "time_limit: null}]"
+    )
+    assert config.methods["low"].recipe["params"] == {"feature_reuse": "mean", "max_layers": 2}
+    assert config.methods["mldf-mean"].recipe["params"] == {"feature_reuse": "mean"}
+    assert [method.time_limit for method in config.methods.values()] == [9, None]
+
+
+def test_a_relative_path_may_start_at_the_config_file(folder):
+    text = "datasets: [{name: p, path: ponds.csv}]"
+    Path("sub").mkdir()
+    assert from_text(text, name="sub/a.yaml").datasets["p"].path == folder / "ponds.csv"
+    Path("sub/ponds.csv").touch()
+    with pytest.raises(InputError, match="give the full path"):
+        from_text(text, name="sub/a.yaml")
+    Path("ponds.csv").unlink()
+    assert from_text(text, name="sub/a.yaml").datasets["p"].path == folder / "sub/ponds.csv"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("repeat: 3", "unknown key 'repeat' (did you mean 'repeats'?)"),
+        ("repeats: 0", "repeats must be a whole number from 1 to 1000, not 0"),
+        ("study: ../up", "study must be a folder name"),
+        ("study: 'a{b}'", "study must be a folder name"),
+        ("datasets: []", "datasets must be a list of one or more"),
+        ("datasets: yeast", "datasets must be a list"),
+        ("datasets: [yeats]", "unknown dataset 'yeats' (did you mean 'yeast'?)"),
+        ("datasets: [yeast, {name: Yeast, path: ponds.csv}]", "two datasets are named 'Yeast'"),
+        ("datasets: [{name: p, path: gone.csv}]", "dataset 'p': there is no file"),
+        ("datasets: [{nam: p}]", "datasets, entry 1: unknown key 'nam'"),
+        ("datasets: [{path: ponds.csv}]", "datasets, entry 1: 'name' is missing"),
+        ("datasets: [{name: yeast, labels: 3}]", "labels applies only with a path"),
+        ("protocol: {kind: loo}", "protocol, kind must be holdout, kfold or given"),
+        ("protocol: {kind: kfold, train_share: 0.5}", "train_share does not apply"),
+        ("methods: [rfpct]", "unknown method 'rfpct' (did you mean 'rf-pct'?)"),
+        ("methods: [ecc, ecc]", "two methods are named 'ecc'"),
+        ('methods: [{name: "a\\n", method: ecc}]', "must be one line of text"),
+        ("methods: [{name: mldf, params: {patience: 1}}]", "the same settings in every study"),
+        ("methods: [{name: ECC, estimator: sklearn.svm.SVC}]", "the same settings in every study"),
+        ("methods: [{name: layer_overrun, method: ecc}]", "an ablation's name"),
+        ("methods: [{name: m, estimator: sklearn.svm.SVM}]", "cannot import 'sklearn.svm.SVM'"),
+        ("methods: [{name: m, estimator: sklearn.svm}]", "is not a class"),
+        ("methods: [{name: m, estimator: fractions.Fraction}]", "has no fit method"),
+        ("methods: [{name: m, estimator: sklearn.svm.SVC, params: {c: 1}}]", "no argument 'c'"),
+        ("ablations: {overrun: [yeast]}", "ablations: unknown key 'overrun'"),
+        ("ablations: {layer_overrun: [yeats]}", "unknown dataset 'yeats'"),
+        ("- yeast", "must hold keys"),
+        ("a: [", "not valid YAML"),
+    ],
+)
+def test_a_mistake_is_named_in_one_line(text, message):
+    with pytest.raises(InputError) as caught:
+        from_text(text)
+    assert message in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("page", ["workflow.md", "extending.md"])
+def test_the_configs_in_the_docs_are_valid(page):
+    Path("shy.py").write_text("from tests.study.samples import Prior as ShyClassifier")
+    text = (DEFAULT_CONFIG.parents[1] / "docs" / page).read_text()
+    examples = [block.partition("```")[0] for block in text.split("```yaml\n")[1:]]
+    assert examples
+    for example in examples:
+        written = yaml.safe_load(example)
+        assert len(from_text(example).methods) == len(written.get("methods", load_config().methods))
+    assert page != "workflow.md" or all(f"`{name}`" in text for name in METHODS)
