@@ -45,7 +45,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mldf needs Python 3.11 or later: name one, as in make run PYTHON=python3.12")'
 	test -z "$(MOVED)" -a -x .venv/bin/pip || $(PYTHON) -m venv $(MOVED) .venv
 	@echo 'Installing the pinned packages, which takes a minute or two.'
-	$(PY) -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.txt -e '.[dev]'
+	$(PY) -m pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[dev]'
 	pwd -P > $@
 
 # Use the oldest supported Python, whose newest packages the later ones can install too.
