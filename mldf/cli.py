@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import signal
 from typing import Any
 
 import click
@@ -29,6 +30,13 @@ class _Commands(click.Group):
             raise  # as in `mldf info FILE | head`, which click ends quietly
         except (InputError, OSError) as error:
             raise click.ClickException(_one_line(error)) from error
+        except MemoryError:
+            raise click.ClickException(
+                "out of memory; use fewer rows, features or labels, or a larger machine"
+            ) from None
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)
 
 
 def _one_line(error: Exception) -> str:
@@ -41,4 +49,9 @@ def _one_line(error: Exception) -> str:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="mldf", message="mldf %(version)s")
 def main() -> None:
-    """Multi-label deep forest: fit your own data, or reproduce the study."""
+    """Multi-label deep forest: fit your own data, or reproduce the study.
+
+    \b
+      mldf fit ponds.csv --labels 3 -o ponds.mldf
+      mldf predict ponds.mldf new.csv -o predictions.csv
+    """

@@ -1,0 +1,79 @@
+"""The options that several commands share. Those for reading are named as in `Options`."""
+
+import csv
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    """Names are separated by commas, or the option is repeated. Double quotes protect a comma."""
+    try:
+        rows = [next(csv.reader([text], skipinitialspace=True, strict=True)) for text in given]
+    except csv.Error:
+        raise click.BadParameter(
+            'write names as a,b,c, and one with a comma or a quote as in CSV: "a, b",c'
+        ) from None
+    return [name for row in rows for name in row if name] if given else None
+
+
+def _count_or_names(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> int | list[str] | None:
+    if len(given) == 1 and re.fullmatch(r"-?\d{1,18}", given[0].strip()):
+        return int(given[0])
+    return _names(ctx, option, given)
+
+
+_NAMES: dict[str, Any] = {"metavar": "NAMES", "multiple": True, "callback": _names}
+_READING = [
+    click.option(
+        "--labels",
+        metavar="N|NAMES",
+        multiple=True,
+        callback=_count_or_names,
+        help="The label columns: how many of the last, or their names as a,b,c.",
+    ),
+    click.option("--tags", metavar="NAME", help="The column that lists each row's labels."),
+    click.option("--target", metavar="NAME", help="The column that holds one class per row."),
+    click.option("--id", "id_column", metavar="NAME", help="The column that identifies rows."),
+    click.option("--drop", **_NAMES, help="Columns to leave out, such as free text."),
+    click.option("--tag-separator", metavar="TEXT", help="What separates tags."),
+    click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
+]
+
+categorical_option = click.option(
+    "--categorical", **_NAMES, help="Columns of categories that look like numbers or text."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+def _threads(_: click.Context, __: click.Parameter, jobs: int) -> int:
+    if jobs == 0:
+        raise click.BadParameter("give a number of threads, or -1 for every core")
+    return jobs
+
+
+jobs_option = click.option(
+    "--jobs",
+    "-j",
+    metavar="N",
+    type=int,
+    default=-1,
+    callback=_threads,
+    help="Threads; the default is every core. It changes no result.",
+)
+
+
+def given_only(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
