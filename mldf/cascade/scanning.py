@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils._param_validation import Interval, StrOptions
@@ -15,6 +16,7 @@ from mldf._inputs import Matrix, is_frame, known_features, learn_features, learn
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
 from mldf.cascade.windows import plan_windows
+from mldf.trees.edges import as_float32
 
 SCAN_PARAMETERS: dict[str, Any] = {
     "windows": [Integral, "array-like", None],
@@ -54,13 +56,15 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
         Patches along each side of a pool. None pools the whole row.
     max_patches : int
         A fold's trees train on a random sample of at most this many patches.
+    passthrough : bool
+        Whether X itself follows the scanned features. Sparse X then gives sparse output.
     n_folds : int
     n_jobs : int or None
         Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
     """
 
-    _parameter_constraints = SCAN_PARAMETERS
+    _parameter_constraints = {**SCAN_PARAMETERS, "passthrough": ["boolean"]}  # noqa: RUF012
 
     def __init__(
         self,
@@ -72,6 +76,7 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
         pooling: str | None = None,
         pool_size: int | None = None,
         max_patches: int = DEFAULT_MAX_PATCHES,
+        passthrough: bool = False,
         n_folds: int = 5,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -83,6 +88,7 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
         self.pooling = pooling
         self.pool_size = pool_size
         self.max_patches = max_patches
+        self.passthrough = passthrough
         self.n_folds = n_folds
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -92,20 +98,19 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
         self._fit(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None) -> Matrix:
         """Fit, and return each row's features from the forests that did not see it."""
-        X, folds = self._fit(X, y)
-        return scan_rows(self._scans, X, effective_n_jobs(self.n_jobs), folds)
+        return self._scan(*self._fit(X, y))
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Matrix:
         """Return new rows' features as float32: by window, place, kind of forest, then class."""
         check_is_fitted(self)
-        return scan_rows(self._scans, known_features(self, X), effective_n_jobs(self.n_jobs))
+        return self._scan(known_features(self, X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return names such as `window4x4_at0_2_random_7`: the size, place, forest and class."""
         check_is_fitted(self)
-        _check_feature_names_in(self, input_features, generate_names=False)
+        inputs = _check_feature_names_in(self, input_features)
         names = [
             f"window{scan.window.name}_at{place}_{kind}_{target}"
             for scan in self._scans
@@ -113,7 +118,17 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
             for kind in KINDS
             for target in self._target_names
         ]
+        if self.passthrough:
+            names.extend(inputs if self.columns_ is None else self.columns_.encoded_names)
         return np.asarray(names, dtype=object)
+
+    def _scan(self, X: Matrix, folds: np.ndarray | None = None) -> Matrix:
+        features = scan_rows(self._scans, X, effective_n_jobs(self.n_jobs), folds)
+        if not self.passthrough:
+            return features
+        if isinstance(X, np.ndarray):
+            return np.hstack([features, as_float32(X)])
+        return sparse.hstack([type(X)(features), X], format="csr", dtype=np.float32)
 
     def _fit(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
         self._fitted = False
