@@ -1,0 +1,66 @@
+"""The examples of the README and the docs work, in an empty folder and without a network."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.docs import examples
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SECONDS_PER_PAGE = 300  # with room for compiling
+
+
+def run_page(page, folder):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # a proxy that refuses, so that a download fails here too
+        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        settings = {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "MPLBACKEND": "agg",
+            "PIP_NO_INDEX": "1",
+            "MLDF_DATA_MIRROR": str(folder),
+            "MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db",
+            "no_proxy": "127.0.0.1,localhost",
+        } | dict.fromkeys(("http_proxy", "https_proxy"), proxy)
+        with subprocess.Popen(
+            [sys.executable, examples.__file__, page],
+            cwd=folder,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                output, _ = process.communicate(timeout=SECONDS_PER_PAGE)
+            except BaseException:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+    return process.returncode, output
+
+
+@pytest.mark.parametrize("page", filter(examples.examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    status, output = run_page(page, tmp_path)
+    assert status == 0, f'{output}\nAn example that cannot run here starts with "# Needs …".'
+    if page.name == "cli.md":
+        shown = page.read_text(encoding="utf-8")
+        assert f"```text\n{(tmp_path / 'predictions.csv').read_text()}```" in shown
+
+
+@pytest.mark.parametrize(
+    "language, code, place",
+    [("python", "x = 1\nassert x == 2", 'page.md", line 8'), ("sh", "false\ntrue", "page.md:7")],
+)
+def test_a_broken_example_fails_at_its_line(tmp_path, language, code, place):
+    page = tmp_path / "page.md"
+    page.write_text(f"```sh\n# Needs a miracle\nfalse\n```\n\n```{language}\n{code}\n```\n")
+    status, output = run_page(page, tmp_path)
+    assert status != 0 and place in output
