@@ -1,7 +1,8 @@
 """Model files. Opening one runs no code from it, and no kernel sees it before it is checked.
 
 `container` turns a description and arrays into bytes, and `values` a model into those two.
-`forests`, `cascades` and `estimators` register the types that a file may hold, each with its check.
+`forests`, `cascades`, `scans` and `estimators` register the types that a file may hold, each with
+its check.
 """
 
 import os
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mldf._errors import InputError
 from mldf._files import atomic_path
-from mldf.storage import container, estimators, values
+from mldf.storage import container, estimators, scans, values  # noqa: F401
 from mldf.storage.registry import Damaged, Unstorable
 
 
@@ -32,6 +33,15 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         raise InputError(f"{path}: the model cannot be saved: {error}.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+
+
+def is_storable(estimator: Any) -> bool:
+    """Whether a file can hold this estimator's type and parameters. It need not be fitted."""
+    try:
+        values.describe(estimator)
+    except Unstorable:
+        return False
+    return True
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:

@@ -24,7 +24,7 @@ class Flow(NamedTuple):
 
 def check_stages(stages: Any, encoder: Any, n_features: int, n_labels: int) -> int:
     """Return the width of the last representation."""
-    check("encoder", encoder, n_features)
+    check("encoder", encoder, n_features, n_labels)
     width = 0
     for stage in items(stages, "layers"):
         width = check("stage", stage, Flow(encoder, n_features, width, n_labels))
@@ -32,7 +32,7 @@ def check_stages(stages: Any, encoder: Any, n_features: int, n_labels: int) -> i
 
 
 @register("unchanged", Unchanged, role="encoder")
-def _unchanged(encoder: Unchanged, n_features: int) -> None:
+def _unchanged(encoder: Unchanged, n_features: int, n_labels: int) -> None:
     """It has no fields."""
 
 

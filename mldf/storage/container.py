@@ -1,4 +1,4 @@
-"""The bytes of a model file: a header, then one zlib stream of a JSON description and the arrays."""
+"""The bytes of a model file: a header, then a JSON description and the arrays in one stream."""
 
 import json
 import struct

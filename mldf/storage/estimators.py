@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from mldf.cascade.gcforest import GCForestClassifier
 from mldf.cascade.mldf import MLDFClassifier
+from mldf.cascade.scanning import MultiGrainedScanner
 from mldf.storage.cascades import check_stages
 from mldf.storage.forests import binned_columns
 from mldf.storage.registry import (
@@ -22,9 +24,11 @@ from mldf.trees.estimator import PCTForestClassifier
 INPUTS = ("_fitted", "n_features_in_", "feature_names_in_", "columns_", "source_")
 CLASSIFIER = (*INPUTS, "n_labels_", "multilabel_", "classes_", "label_names_", "_label_dtype")
 CASCADE = (*CLASSIFIER, "_encoder", "_stages", "n_layers_", "history_")
+SCANNER = (*INPUTS, "_scans", "_target_names", "_sklearn_output_config")
 
-_OPTIONAL = {"feature_names_in_", "source_"}
+_OPTIONAL = {"feature_names_in_", "source_", "_sklearn_output_config"}
 _LABEL_TYPES = {np.dtype(code).name for code in "?bhilqBHILQefdg"}
+_OUTPUT_FORMS = {"default", "pandas", "polars"}
 _MOST_NAME_CHARACTERS = 1 << 30  # a column's name is repeated for each of its categories
 
 
@@ -48,15 +52,16 @@ def check_inputs(model: Any) -> int:
     require(type(getattr(model, "source_", None)) in (dict, type(None)), "source_ is no mapping")
     if model.columns_ is None:
         return n_given
+    from mldf.datasets.columns import Columns  # loads pandas
+
+    require(type(model.columns_) is Columns, "columns_ is malformed")
+    Columns.from_json(model.columns_.to_json())  # refuses a name that comes twice, for one
     repeated = sum(len(name) * len(values) for name, values in model.columns_.categories.items())
     require(repeated <= _MOST_NAME_CHARACTERS, "the columns' names are too long")
     return len(model.columns_.encoded_names)
 
 
 def _check_parameters(model: Any) -> None:
-    for name, value in model.get_params(deep=False).items():
-        # Arrays make scikit-learn's comparisons ambiguous, and no parameter takes one.
-        require(type(value) is not np.ndarray, f"the parameter {name} is an array")
     try:
         model._validate_params()
     except (TypeError, ValueError) as error:
@@ -99,8 +104,23 @@ def _pct_forest(model: Any) -> None:
     check("forest", model._forest, binned_columns(model._bins, n_features), n_labels)
 
 
+@register("gcforest", GCForestClassifier, "classifier", CASCADE)
 @register("mldf", MLDFClassifier, "classifier", CASCADE)
 def _cascade(model: Any) -> None:
     n_features, n_labels = check_inputs(model), check_labels(model)
     check_stages(model._stages, model._encoder, n_features, n_labels)
     check_history(model)
+
+
+@register("scanner", MultiGrainedScanner, "transformer", SCANNER)
+def _scanner(model: Any) -> None:
+    n_features, names = check_inputs(model), items(model._target_names, "classes")
+    require(all(isinstance(name, str) for name in names), "a class's name is not text")
+    for scan in items(model._scans, "windows"):
+        check("scan", scan, n_features, len(names))
+    output = getattr(model, "_sklearn_output_config", {})  # what `set_output` chose
+    require(
+        type(output) is dict
+        and all(type(form) is str and form in _OUTPUT_FORMS for form in output.values()),
+        "the form of the output is unknown",
+    )

@@ -12,7 +12,8 @@ _LARGEST_SHARE = 1.01  # sums of float32 weights round
 
 
 @register("bins", Bins, role="encoder")
-def _bins(bins: Bins, n_features: int) -> None:
+def _bins(bins: Bins, n_features: int, n_labels: int | None = None) -> None:
+    """Like every encoder's check, this is also told the number of labels."""
     integer(bins.n_features, "the bins' number of features", n_features, n_features)
     n_columns = len(array(bins.features, "the bins' list of features", np.int64, None))
     integer(n_columns, "the number of columns", most=MAX_COLUMNS)
@@ -31,7 +32,7 @@ def _bins(bins: Bins, n_features: int) -> None:
 def binned_columns(bins: Bins, n_features: int, *, all_dense: bool = False) -> int:
     """Check bins for rows of `n_features`, and return how many columns they make."""
     require(type(bins) is Bins, "a forest has no bins")
-    check("encoder", bins, n_features)
+    _bins(bins, n_features)
     require(not all_dense or bins.n_dense == len(bins.features), "a column of scores is sparse")
     return len(bins.features)
 

@@ -55,6 +55,8 @@ class _Writer:
             return [self.value(item) for item in value]
         if cls is tuple:
             return {"tuple": self.value(list(value))}
+        if cls is range:
+            return {"range": [value.start, value.stop, value.step]}
         if cls is dict and all(isinstance(key, str) for key in value):
             return {"dict": self.fields(value)}
         if cls is np.ndarray and value.dtype == object and value.ndim == 1:
@@ -96,6 +98,8 @@ class _Reader:
         match list(stored.items()):
             case [("tuple", list(parts))]:
                 return tuple(self.value(parts))
+            case [("range", [int(start), int(stop), int(step)])] if step:
+                return range(start, stop, step)
             case [("dict", dict(fields))]:
                 return self.fields(fields)
             case [("objects", list(parts))]:

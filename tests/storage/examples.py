@@ -1,0 +1,104 @@
+"""Small fitted models. `python -m tests.storage.examples` keeps a file of each that has none yet.
+
+A kept file is never made again: it stands for the files that users have.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import mldf
+from mldf.storage import container
+
+KEPT = Path(__file__).with_name("kept")
+
+
+def table(n_rows=60):
+    """From arithmetic alone, so that the rows are the same with every NumPy."""
+    X = (np.arange(n_rows)[:, None] ** 2 * [3, 5, 7, 11, 13, 17] + np.arange(6)) % 101 / 50 - 1
+    noise = np.arange(n_rows)[:, None] * [7, 11, 13] % 17 / 17 - 0.5
+    Y = (X[:, :3] + X[:, 1:4] + 2 * noise > 0).astype(int)
+    X[::7, 4] = np.nan
+    return X, Y
+
+
+def frames():
+    X, Y = table()
+    frame = pd.DataFrame(X).add_prefix("x").assign(soil=np.resize(["clay", "peat", "löss"], len(X)))
+    return frame, pd.DataFrame(Y, columns=["reed", "sedge", "Swainson's thrush"])
+
+
+def classes():
+    X, Y = table()
+    return X, np.array(["low", "mid", "high"])[Y[:, :2].sum(axis=1)]
+
+
+def thin():
+    """Wide and empty enough to be binned as sparse columns."""
+    rows = np.repeat(np.arange(4000), 2)
+    X = sparse.csr_matrix((rows % 5 - 1.5, (rows, np.arange(8000) ** 2 % 9001)), (4000, 9001))
+    return X, np.arange(4000)[:, None] % [2, 3] == 0
+
+
+def _forest(n_estimators=3, **settings):
+    return mldf.PCTForestClassifier(n_estimators, max_depth=4, **settings)
+
+
+def _cascade(measure, **settings):
+    return mldf.MLDFClassifier(measure, feature_reuse="mean", max_layers=3, n_folds=2, **settings)
+
+
+def _gcforest(**settings):
+    return mldf.GCForestClassifier(n_estimators=2, n_folds=2, random_state=0, **settings)
+
+
+def _scanner():
+    settings = {"input_shape": (2, 3), "pooling": "mean", "pool_size": 2, "n_estimators": 2}
+    return mldf.MultiGrainedScanner(np.array([1, 2]), n_folds=2, random_state=0, **settings)
+
+
+EXAMPLES = {
+    "pct-forest": (lambda: _forest(random_state=np.random.RandomState(0)), classes),
+    "pct-forest-sparse": (lambda: _forest(random_state=0), thin),
+    "mldf-row-reuse": (lambda: _cascade("ranking_loss"), frames),
+    "mldf-label-reuse": (lambda: _cascade("hamming_loss"), table),
+    "mldf-learners": (lambda: _cascade("coverage", learners=[_forest()], random_state=0), table),
+    "gcforest": (lambda: _gcforest(max_layers=2), classes),
+    "gcforest-scanning": (lambda: _gcforest(windows=range(2, 4), max_layers=2), classes),
+    "scanner": (_scanner, table),
+}
+
+
+@cache
+def fitted(name):
+    """Shared between tests, so copy it before changing it."""
+    make, data = EXAMPLES[name]
+    if not name.endswith(("reuse", "scanning")):
+        return make().fit(*data())
+    # The first seed with a second layer, and with reuse in it if that is what the example is for.
+    models = (make().set_params(random_state=seed).fit(*data()) for seed in range(100))
+    deep = (model for model in models if model.n_layers_ > 1)
+    return next(model for model in deep if model._stages[1].reuse or "reuse" not in name)
+
+
+@cache
+def rows(name):
+    return EXAMPLES[name][1]()[0][:12]
+
+
+def answer(model, X):
+    return model.predict_proba(X) if hasattr(model, "predict_proba") else model.transform(X)
+
+
+if __name__ == "__main__":
+    for name in EXAMPLES:
+        path = KEPT / f"v{container.VERSION}" / f"{name}.mldf"
+        if not path.exists():
+            fitted(name).save(path)
+            scores = answer(fitted(name), rows(name)).tolist()
+            path.with_suffix(".json").write_text(json.dumps(scores) + "\n")
+            print(f"Wrote {path}")
