@@ -20,7 +20,7 @@ from mldf.study.config import Config, DatasetEntry, MethodEntry
 from mldf.study.job import Order
 from mldf.study.memory import job_memory_mb
 from mldf.study.methods import METHODS, REUSE_VARIANTS
-from mldf.study.results import Plan
+from mldf.study.results import NOT_STORABLE, Plan
 
 Record = TypeVar("Record")
 
@@ -110,9 +110,14 @@ class Agenda:
                 fingerprint=fingerprint,
                 arrays=str(store.arrays_path(self.folder, dataset)),
                 output=str(path),
+                model=self._model(dataset, method.name) if split == 0 else None,
             )
             paths.append(path)
         return paths
+
+    def _model(self, dataset: str, method: str) -> str | None:
+        wanted = self.config.written.get("log_models") and method in self.config.methods
+        return str(store.model_path(self.folder, dataset, method)) if wanted else None
 
     def _add_ablation(self, dataset: str, ablation: str) -> None:
         limit = self.config.time_limit
@@ -138,7 +143,11 @@ class Agenda:
         ):
             return False
         if result.status == "ok":
-            return True
+            if order.model is None:
+                return True
+            if result.model_reason:
+                return not (self.config.retry_failed and result.model_reason != NOT_STORABLE)
+            return store.model_checksum(order.model) == result.model_checksum
         more_time = result.status == "timeout" and (
             order.time_limit is None or order.time_limit > (result.time_limit or 0)
         )

@@ -1,6 +1,6 @@
 """A dataset as one .npz file, which a job loads without any of the readers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ class Arrays:
     n_train: int | None
     input_shape: tuple[int, ...] | None
     checksum: str
+    feature_names: list[str] = field(default_factory=list)
 
 
 def write_arrays(path: Path, data: Any) -> None:
@@ -33,6 +34,7 @@ def write_arrays(path: Path, data: Any) -> None:
             format_version=FORMAT_VERSION,
             Y=data.Y,
             label_names=np.array(data.label_names, str),
+            feature_names=np.array(data.feature_names, str),
             n_train=-1 if data.n_train is None else data.n_train,
             input_shape=np.array(data.input_shape or (), int),
             checksum=data.checksum,
@@ -55,4 +57,5 @@ def read_arrays(path: Path) -> Arrays:
             n_train=None if n_train < 0 else n_train,
             input_shape=tuple(stored["input_shape"].tolist()) or None,
             checksum=str(stored["checksum"]),
+            feature_names=stored["feature_names"].tolist() if "feature_names" in stored else [],
         )

@@ -18,7 +18,16 @@ _HOME = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.
 WORKFLOW = _HOME / "workflow"
 DEFAULT_CONFIG = _HOME / "config" / "config.yaml"
 
-_TYPED_KEYS = {"repeats", "folds", "train_share", "time_limit", "retry_failed", "header", "params"}
+_TYPED_KEYS = {
+    "repeats",
+    "folds",
+    "train_share",
+    "time_limit",
+    "retry_failed",
+    "log_models",
+    "header",
+    "params",
+}
 
 
 class _Loader(yaml.SafeLoader):

@@ -34,6 +34,7 @@ class Order:
     fingerprint: str
     arrays: str
     output: str
+    model: str | None = None  # where to keep a fitted model, if one is wanted
 
 
 def run(order: Order, threads: int = 1) -> Result:
@@ -44,6 +45,7 @@ def run(order: Order, threads: int = 1) -> Result:
         raise InputError(f"dataset {order.dataset!r}: {error}") from None
     started = time.time()
     outcome = supervise(lambda: _prepare(order, data, train, test, threads), order.time_limit)
+    kept = _keep_model(order, data, train, threads) if outcome.status == "ok" else {}
     recipe = order.recipe or {}
     asked = {"estimator": recipe["estimator"], **recipe["params"]} if recipe else {}
     result = Result(
@@ -63,7 +65,7 @@ def run(order: Order, threads: int = 1) -> Result:
         threads=threads,
         fingerprint=order.fingerprint,
         time_limit=order.time_limit,
-        **{"params": asked, **outcome.fields},
+        **{"params": asked, **outcome.fields, **kept},
     )
     write_result(order.output, result)
     return result
@@ -83,6 +85,23 @@ def _prepare(order: Order, data: Arrays, train: np.ndarray, test: np.ndarray, th
     threadpool_limits(threads)
     params = _settings(estimator, order.recipe)
     return lambda: {"params": params, **score_estimator(estimator, split)}
+
+
+def _keep_model(order: Order, data: Arrays, train: np.ndarray, threads: int) -> dict[str, Any]:
+    """In a child of its own, so that it adds nothing to the job's time or memory."""
+    recipe, path = order.recipe, order.model
+    if recipe is None or path is None:
+        return {}
+
+    def prepare() -> Work:
+        from mldf.study.models import keep_model
+
+        estimator = build(recipe, seed=order.split, threads=threads, input_shape=data.input_shape)
+        threadpool_limits(threads)
+        return lambda: keep_model(estimator, data, train, path)
+
+    outcome = supervise(prepare, None)  # it is less work than the fit that kept to the limit
+    return outcome.fields or {"model_reason": outcome.reason}
 
 
 def _ablate(order: Order, data: Arrays, split: Any, threads: int) -> dict[str, Any]:

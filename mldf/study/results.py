@@ -4,6 +4,7 @@ reports/<study>/study.json                                   the Plan
 reports/<study>/datasets/<dataset>.json                      a DatasetFacts
 reports/<study>/results/<dataset>/<method>/<split>.json      a Result of the comparison
 reports/<study>/ablations/<ablation>/<dataset>/<split>.json  a Result of an ablation
+reports/<study>/models/<dataset>/<method>.mldf               with `log_models`, split 0's model
 
 A name that is unsafe in a path is spelt differently there, so get paths from `store`.
 """
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 FORMAT_VERSION = 1
+NOT_STORABLE = "a model file cannot hold this estimator"
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Result:
     removal: Removal | None = None
     fingerprint: str = ""  # of the data, the protocol and the method's settings
     time_limit: float | None = None  # seconds
+    model_checksum: str = ""  # with `log_models`: the SHA-256 of the model's file
+    model_reason: str = ""  # or why there is none
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,8 @@ def gather(parts: list[str], fingerprint: str, output: str) -> None:
         scores={},
         seconds={},
         curves={},
+        model_checksum="",
+        model_reason="",
         variants={result.method: result.scores for result in results if result.status == "ok"},
         fingerprint=fingerprint,
     )

@@ -45,6 +45,18 @@ def ablation_path(folder: Location, ablation: str, dataset: str, split: int) -> 
     return Path(folder, "ablations", ablation, slug(dataset), f"{split}.json")
 
 
+def model_path(folder: Location, dataset: str, method: str) -> Path:
+    return Path(folder, "models", slug(dataset), f"{slug(method)}.mldf")
+
+
+def model_checksum(path: Location) -> str | None:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None
+
+
 def write_plan(path: Location, plan: Plan) -> None:
     _write(path, plan)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mldf.measures import evaluate
 from mldf.study.recipes import build
 from mldf.study.scoring import Split, score_estimator
 
@@ -18,6 +19,7 @@ def warm_up(estimators: Iterable[str], like: Any) -> None:
     """Fit each of our estimators, by import path, on a few made-up rows of the type of `like`."""
     X = np.random.RandomState(0).rand(_ROWS, _FEATURES).astype(like.dtype)
     Y = (X[:, :_LABELS] > 0.5).astype(int)
+    evaluate(Y, X[:, :_LABELS])
     X[:, -1] = X[:, -1] > 0.5
     if sparse.issparse(like):
         X = sparse.csr_matrix(X)

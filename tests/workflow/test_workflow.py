@@ -145,3 +145,9 @@ def test_a_mistake_in_the_config_is_one_line(tmp_path):
     assert output.splitlines()[-1].startswith("Error in the study: unknown method 'mdlf'")
     assert "Traceback" not in output
     assert not (tmp_path / "reports").exists()
+
+
+def test_the_cause_of_an_unusable_dataset_comes_last(tmp_path):
+    set_up(tmp_path, protocol={"kind": "given"}, methods=[prior("p")], ablations={})
+    output = run(tmp_path, "--quiet", "rules", status=1, **NO_STORE)
+    assert "Error: dataset 'my ponds': it has no train and test parts" in output[-1000:]

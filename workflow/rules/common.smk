@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+import time
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -36,6 +37,7 @@ DATASET_NAMES = {store.slug(name): name for name in CONFIG.datasets}
 SCRIPTS = Path(workflow.basedir, "scripts")
 # -P keeps a stray file in the working folder from standing in for a library.
 PYTHON = [sys.executable, "-P"]
+STARTED = time.time()
 SMALL_JOB_MB = 500
 STUDY_LOCK = FileLock(f"{FOLDER}/.lock", thread_local=False)
 

@@ -36,3 +36,11 @@ onsuccess:
         )
     if Path(rules.report.output.page).exists():
         logger.info(f"The report is {rules.report.output.page}")
+
+
+onerror:
+    # The other jobs went on after the failure, and its cause has scrolled away.
+    logs = [path for path in Path(FOLDER, "logs").rglob("*.log") if path.stat().st_mtime > STARTED]
+    lines = (line for path in logs for line in path.read_text(errors="replace").splitlines())
+    for line in dict.fromkeys(line for line in lines if line.startswith("Error: ")):
+        logger.error(line)

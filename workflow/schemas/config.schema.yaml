@@ -80,6 +80,7 @@ properties:
       label_removal: {$ref: "#/$defs/datasets"}
   time_limit: {$ref: "#/$defs/time_limit"}
   retry_failed: {description: true or false, type: boolean}
+  log_models: {description: true or false, type: boolean}
 $defs:
   name:
     description: one line of text, of at most 100 characters and without spaces at its ends
