@@ -105,4 +105,4 @@ class CascadeClassifier(MultiLabelClassifier):
         from mldf.cascade import explain
 
         check_is_fitted(self)
-        return explain.draw_layers(self.history_, self._measure(), ax)
+        return explain.draw_layers(self.history_, explain.measure_name(self), ax)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mldf._errors import InputError
 from mldf.datasets.readers.sheet import numbered
-from mldf.measures import Measure
+from mldf.measures import MEASURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +36,12 @@ def known_label_names(model: Any) -> list[str]:
     return list(model.label_names_ or numbered("y", model.n_labels_))
 
 
+def measure_name(model: Any) -> str:
+    """What a cascade's `history_` scores. One that takes no measure grows by accuracy."""
+    measure = getattr(model, "measure", "accuracy")
+    return measure if isinstance(measure, str) else getattr(measure, "__name__", "measure")
+
+
 def importance_frame(
     gains: Sequence[np.ndarray], features: list[str], labels: list[str]
 ) -> pd.DataFrame:
@@ -49,7 +55,7 @@ def importance_frame(
     return pd.DataFrame(layers, index=index).rename_axis(columns="layer")
 
 
-def draw_layers(history: list[dict[str, Any]], measure: Measure, ax: "Axes | None") -> "Axes":
+def draw_layers(history: list[dict[str, Any]], measure: str, ax: "Axes | None") -> "Axes":
     from matplotlib.ticker import MaxNLocator
 
     if ax is None:
@@ -58,13 +64,23 @@ def draw_layers(history: list[dict[str, Any]], measure: Measure, ax: "Axes | Non
         ax = pyplot.subplots(figsize=(5.6, 3.6), layout="constrained")[1]
     layers, scores = ([entry[key] for entry in history] for key in ("layer", "score"))
     kept = sum(entry["kept"] for entry in history)
-    ax.plot(layers[:kept], scores[:kept], "o-", color=_BLUE, label="kept", zorder=3)
+    ax.plot(layers[:kept], scores[:kept], "o-", color=_BLUE, label="out of fold, kept", zorder=3)
     if kept < len(history):
         tail = slice(kept - 1, None)
-        ax.plot(layers[tail], scores[tail], "o--", color=_GREY, mfc="white", label="discarded")
+        ax.plot(
+            layers[tail],
+            scores[tail],
+            "o--",
+            color=_GREY,
+            mfc="white",
+            label="out of fold, discarded",
+        )
     ax.axvline(kept, color=_RUST, linestyle=":", label="layer that predicts")
-    better = "higher" if measure.higher_is_better else "lower"
-    ax.set(xlabel="Layer", ylabel=f"{measure.title}, out of fold\n({better} is better)")
+    title = measure
+    if known := MEASURES.get(measure):
+        better = "higher" if known.higher_is_better else "lower"
+        title = f"{known.title} ({better} is better)"
+    ax.set(xlabel="Layer", ylabel=title)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.grid(axis="y", alpha=0.3)

@@ -72,7 +72,7 @@ def _shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     help="gcforest: scan with a window of N features, or N × N pixels. Repeat it for several.",
 )
 @click.option(
-    "--input-shape", metavar="HxW", callback=_shape, help="gcforest: each row is such an image."
+    "--input-shape", metavar="HxW", callback=_shape, help="gcforest: scan each row as an image."
 )
 @click.option("--stride", metavar="N", type=click.IntRange(1), help="gcforest: a window's step.")
 @click.option(
@@ -140,8 +140,8 @@ def _check_settings(method: str, settings: dict[str, Any], options: dict[str, An
         raise InputError(f"{method} predicts one class per row; name its column with --target")
     if scanning and method != _CLASS_METHOD:
         raise InputError(f"{scanning[0]} is for {_CLASS_METHOD} and --target, not for {method}")
-    if scanning and "windows" not in settings:
-        raise InputError(f"{scanning[0]} does nothing without --window")
+    if scanning == ["--stride"]:
+        raise InputError("--stride does nothing without --window or --input-shape")
     if "measure" in settings and not method.startswith("mldf"):
         raise InputError(f"{method} takes no --measure; --method {DEFAULT_METHOD} does")
     if settings.get("measure") in _PLUS_MEASURES and method != "mldf-plus":
@@ -149,11 +149,13 @@ def _check_settings(method: str, settings: dict[str, Any], options: dict[str, An
 
 
 def _facts(model: Any) -> dict[str, Any]:
+    from mldf.cascade.explain import measure_name
+
     layered = hasattr(model, "history_")
     return {
         "features": model.n_features_in_,
         "labels": model.n_labels_,
-        "measure": model._measure().name if layered else None,
+        "measure": measure_name(model) if layered else None,
         "layers": model.n_layers_ if layered else None,
         "history": model.history_ if layered else [],
     }

@@ -46,7 +46,7 @@ def run_page(page, folder):
     return process.returncode, output
 
 
-@pytest.mark.parametrize("page", filter(examples.examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples.examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     status, output = run_page(page, tmp_path)
     assert status == 0, f'{output}\nAn example that cannot run here starts with "# Needs …".'
