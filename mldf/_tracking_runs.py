@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from mldf.study.results import Plan, Removal, Result, Study
+from mldf.study.store import model_path
 
 # Tags that a parent can lose when its splits change.
-OPTIONAL_TAGS = ("reason", "approximation", "mlflow.source.git.commit")
+OPTIONAL_TAGS = ("reason", "approximation", "model_reason", "mlflow.source.git.commit")
 
 _STATUS = {"ok": "FINISHED", "failed": "FAILED", "timeout": "KILLED"}
 _REMOVAL_TABLE = "label_removal.json"
@@ -23,6 +24,13 @@ _REMOVAL_FIELDS = ("accuracy", "accuracy_noise", "brier", "brier_noise")
 _MAX_NAME = 250
 # MLflow takes longer values, but not a batch of a hundred of them in its 1 MB request.
 _MAX_VALUE_BYTES = 1000
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    path: Path
+    checksum: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Run:
     curves: dict[str, list[float]] = field(default_factory=dict)  # from step 1
     artifacts: dict[str, bytes] = field(default_factory=dict)
     children: tuple["Run", ...] = ()
+    model: ModelFile | None = None  # logged beside the run, so no part of its digest
 
     @cached_property
     def digest(self) -> str:
@@ -54,13 +63,13 @@ def describe(study: Study, folder: Path) -> list[Run]:
     for ablation, results in study.ablations.items():
         for result in results:
             groups["ablation", result.dataset, ablation].append(result)
-    runs = [_parent(study.plan, group, results) for group, results in groups.items()]
+    runs = [_parent(study.plan, folder, group, results) for group, results in groups.items()]
     if (folder / "index.html").exists():
         runs.append(_report(study.plan, folder))
     return runs
 
 
-def _child(plan: Plan, group: tuple[str, str, str], result: Result) -> Run:
+def _child(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result) -> Run:
     kind, dataset, method = group
     params = {
         "dataset": dataset,
@@ -81,6 +90,7 @@ def _child(plan: Plan, group: tuple[str, str, str], result: Result) -> Run:
         "outcome": result.status,
         "reason": result.reason,
         "approximation": result.approximation,
+        "model_reason": result.model_reason,
         "data_checksum": result.data_checksum,
     }
     metrics = {
@@ -105,8 +115,16 @@ def _child(plan: Plan, group: tuple[str, str, str], result: Result) -> Run:
         tags=_texts({name: value for name, value in tags.items() if value}),
         metrics={_name(name): float(value) for name, value in metrics.items()},
         curves=curves,
+        model=_model(plan, folder, result),
     )
     return _with_removal(run, [result.removal]) if result.removal else run
+
+
+def _model(plan: Plan, folder: Path, result: Result) -> ModelFile | None:
+    if not (plan.config.get("log_models") and result.model_checksum):
+        return None
+    name = re.sub(r"[^\w\-]", "_", f"{result.dataset}-{result.method}")
+    return ModelFile(name, model_path(folder, result.dataset, result.method), result.model_checksum)
 
 
 def _scores(result: Result) -> dict[str, float]:
@@ -118,9 +136,9 @@ def _scores(result: Result) -> dict[str, float]:
     }
 
 
-def _parent(plan: Plan, group: tuple[str, str, str], results: list[Result]) -> Run:
+def _parent(plan: Plan, folder: Path, group: tuple[str, str, str], results: list[Result]) -> Run:
     _, dataset, method = group
-    children = tuple(_child(plan, group, result) for result in results)
+    children = tuple(_child(plan, folder, group, result) for result in results)
     good = [result for result in results if result.status == "ok"]
     bad = [result for result in results if result.status != "ok"]
 

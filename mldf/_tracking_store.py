@@ -16,6 +16,11 @@ from mldf._errors import InputError
 
 _ARTIFACTS = "mlruns/mldf"
 _ARTIFACT_ROOT = re.compile(rf"file://.*/{_ARTIFACTS}(?=/|$)")
+_ARTIFACT_COLUMNS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+}
 
 
 def set_environment() -> None:
@@ -28,6 +33,7 @@ def set_environment() -> None:
         "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
         "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
         "MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER": "false",
+        "MLFLOW_UV_AUTO_DETECT": "false",  # a model would take the working folder's uv.lock along
         # A pooled connection would go on using a database file that has been deleted.
         "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
     }
@@ -126,7 +132,7 @@ def _follow_move(file: Path, artifact_root: str) -> None:
         locations = database.execute("SELECT artifact_location FROM experiments").fetchall()
         roots = {match[0] for (path,) in locations if (match := _ARTIFACT_ROOT.match(path or ""))}
         for old in roots - {artifact_root}:
-            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            for table, column in _ARTIFACT_COLUMNS.items():
                 database.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                     f"WHERE instr({column} || '/', :old || '/') = 1",

@@ -1,4 +1,4 @@
-"""Brings MLflow up to date with a study's files. The only module that imports MLflow.
+"""Brings MLflow up to date with a study's files.
 
 Each run is tagged with a key (which result it is) and, once all else is written, a digest (what
 it holds). A run without the right digest is stale or half-written, so a sync may die anywhere.
@@ -28,6 +28,8 @@ _tracking_store.set_environment()
 
 from mlflow import MlflowClient, MlflowException, entities  # noqa: E402
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository  # noqa: E402
+
+from mldf._tracking_models import sync_models  # noqa: E402
 
 _KEY, _DIGEST, _ORIGIN = "mldf.key", "mldf.digest", "mldf.origin"
 _PARENT = "mlflow.parentRunId"
@@ -62,7 +64,10 @@ def sync(folder: str | os.PathLike[str]) -> Synced:
         study = load_study(folder)
         runs = describe(study, folder)
         experiment = _Experiment(_connect(location), location, study.plan.study, folder)
-        return experiment.update(runs)
+        synced = experiment.update(runs)
+        if study.plan.config.get("log_models") or (folder / "models").exists():
+            sync_models(experiment.client, experiment.id, experiment.own, experiment.stored)
+        return synced
 
 
 def prepare(location: Location) -> dict[str, str]:
@@ -124,6 +129,7 @@ class _Experiment:
         found = self._open()
         self.id = found.experiment_id
         self.identity = (location.uri, self.id, found.creation_time, found.artifact_location)
+        self.own: dict[str, Run] = {}  # by id, all of this folder's runs
         self.stored = self._active_runs(_remembered.pop(self.identity, {}))
 
     def _open(self) -> entities.Experiment:
@@ -227,6 +233,7 @@ class _Experiment:
         if stored is None:
             stored = self.client.create_run(self.id, int(run.started * 1000), links, run.name)
         run_id = stored.info.run_id
+        self.own[run_id] = run
         moved = {name: text for name, text in links.items() if stored.data.tags.get(name) != text}
         if not _holds(stored, run):
             self._write(run, stored, moved)
