@@ -15,6 +15,18 @@ METHODS: dict[str, Recipe] = {
     "mldf-mean": _recipe("mldf.MLDFClassifier", feature_reuse="mean"),
     "mldf-no-reuse": _recipe("mldf.MLDFClassifier", feature_reuse=None),
     "mldf-plus": _recipe("mldf.MLDFPlusClassifier"),
+    "mldf-scan": _recipe(
+        "sklearn.pipeline.Pipeline",
+        steps=[
+            [
+                "scan",
+                _recipe(
+                    "mldf.MultiGrainedScanner", n_estimators=100, pooling="mean", passthrough=True
+                ),
+            ],
+            ["mldf", _recipe("mldf.MLDFClassifier", feature_reuse="guarded")],
+        ],
+    ),
     "rf-pct": _recipe("mldf.PCTForestClassifier", n_estimators=100, max_depth=None),
     "dbpnn": _recipe("mldf.baselines.DBPNN"),
     "mlfe": _recipe("mldf.baselines.MLFE"),
