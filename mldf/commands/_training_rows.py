@@ -25,8 +25,13 @@ _FEW_CLASSES = 20
 def read_training_rows(file: str, options: dict[str, Any]) -> Table:
     if is_dataset_name(file):
         return read_dataset(file, options)
-    with working(f"Reading {file}"):
-        table = read_table(file, **options)
+    try:
+        with working(f"Reading {file}"):
+            table = read_table(file, **options)
+    except InputError as error:
+        # The refusal that every new user meets should name the options as they are typed.
+        message = str(error).replace("; give labels (", "; give --labels (")
+        raise InputError(message.replace(") or tags (", "), --target or --tags (")) from None
     if table.classes is None:
         return table
     return replace(table, classes=_classes(table.classes, file, options["target"]))

@@ -74,7 +74,7 @@ def test_many_labels_are_cut_to_the_most_frequent():
     [
         ([FORMS / "bad-label-value.csv", "--labels", 3], ["bad-label-value.csv", "row 5", "'2'"]),
         ([FORMS / "bad-cut-short.arff"], ["bad-cut-short.arff", "line 14"]),
-        (["ponds.csv"], ["ponds.csv", "which columns are the labels"]),
+        (["ponds.csv"], ["ponds.csv", "give --labels", "--target or --tags"]),
         (["ponds.csv", "--labels", "herron"], ["did you mean 'heron'"]),
         (["ponds.csv", "--labels", -3], ["count the last columns"]),
         (["ponds.csv", "--labels", ""], ["at least one"]),
