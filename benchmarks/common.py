@@ -1,0 +1,118 @@
+"""Splits, clocks and tables for the benchmarks."""
+
+import ctypes
+import gc
+import multiprocessing
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mldf import load_dataset
+from mldf._files import write_text
+from mldf.study.provenance import provenance
+from mldf.study.scoring import Split
+from mldf.study.splits import split_rows
+
+DOCS = Path(__file__).parents[1] / "docs"
+DATASETS = ["yeast", "scene", "enron", "cal500", "bibtex", "corel16k-s1", "tmc2007-500"]
+HALVES = {"kind": "holdout", "train_share": 0.5}
+
+_load = cache(load_dataset)
+
+
+class Target(NamedTuple):
+    work: str
+    goal: str
+    measured: str
+    met: bool
+
+
+def split_of(name: str, split: int = 0, protocol: dict[str, Any] = HALVES) -> Split:
+    data = _load(name)
+    train, test = split_rows(protocol, split, len(data.Y))
+    Y = data.Y.astype(np.uint8)
+    return Split(data.X[train], Y[train], data.X[test], Y[test])
+
+
+def input_forms(split: Split) -> dict[str, Split]:
+    """The split in float32, which every peer works in: dense, and sparse if it came so."""
+
+    def converted(convert: Callable[[Any], Any]) -> Split:
+        X_train, X_test = (convert(X).astype(np.float32) for X in (split.X_train, split.X_test))
+        return split._replace(X_train=X_train, X_test=X_test)
+
+    if not sparse.issparse(split.X_train):
+        return {"dense": converted(np.asarray)}
+    return {"dense": converted(lambda X: X.toarray()), "sparse": converted(sparse.csr_matrix)}
+
+
+def timed(work: Callable[[], Any], budget: float = 2.0) -> tuple[float, Any]:
+    """Return the least time of up to five runs that start within the budget, and a result."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) <= budget:
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def measured(work: Callable[[], Any]) -> tuple[float, float, Any]:
+    """Return the seconds, the peak resident megabytes above the start, and the result. Linux."""
+
+    def megabytes(field: str) -> float:
+        return int(Path("/proc/self/status").read_text().split(field)[1].split()[0]) / 1024
+
+    gc.collect()
+    ctypes.CDLL("libc.so.6").malloc_trim(0)  # or the work would reuse freed memory uncounted
+    Path("/proc/self/clear_refs").write_text("5")
+    before, started = megabytes("VmRSS:"), time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, megabytes("VmHWM:") - before, result
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return float(np.exp(np.mean(np.log(list(values)))))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> str:
+    rule = ["---" if column < text_columns else "---:" for column in range(len(header))]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, rule, *rows])
+
+
+def targets_table(targets: Iterable[Target]) -> str:
+    rows = [(*target[:3], "met" if target.met else "**missed**") for target in targets]
+    return table(["Work", "Target", "Measured", ""], rows, text_columns=4)
+
+
+def machine(*packages: str) -> str:
+    facts = provenance()
+    versions = ", ".join(f"{package} {version(package)}" for package in packages)
+    return (
+        f"Measured at commit {facts['commit'][:8]} on {facts['cpu']}, {facts['cores']} cores, "
+        f"{facts['memory']}; Python {facts['python']}, {versions}."
+    )
+
+
+def publish(page: str, section: str, text: str) -> None:
+    """Print a section, and put it between its two marks in a page of the docs."""
+    print(f"\n{text}\n", flush=True)
+    start, end = f"<!-- {section} -->", f"<!-- /{section} -->"
+    path = DOCS / page
+    pattern = re.compile(f"{start}.*?{end}", re.DOTALL)
+    updated, count = pattern.subn(lambda _: f"{start}\n{text}\n{end}", path.read_text("utf-8"))
+    if count != 1:
+        raise SystemExit(f"{path} must have one section marked {start}")
+    write_text(path, updated)
