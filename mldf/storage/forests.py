@@ -1,5 +1,7 @@
 """Bins and forests. The kernels that read them check no bounds, so every index is checked here."""
 
+from typing import Any
+
 import numpy as np
 
 from mldf.storage.registry import array, check, integer, register, require, within
@@ -29,7 +31,7 @@ def _bins(bins: Bins, n_features: int, n_labels: int | None = None) -> None:
     array(bins.zero_codes, "the list of zeros' codes", np.uint8, n_columns)
 
 
-def binned_columns(bins: Bins, n_features: int, *, all_dense: bool = False) -> int:
+def binned_columns(bins: Any, n_features: int, *, all_dense: bool = False) -> int:
     """Check bins for rows of `n_features`, and return how many columns they make."""
     require(type(bins) is Bins, "a forest has no bins")
     _bins(bins, n_features)
@@ -65,7 +67,7 @@ def _trees(trees: Trees, n_columns: int, n_labels: int) -> None:
         to_node = links >= 0
         require(not (to_node & (links <= parents)).any(), "a link in a tree points backwards")
         reached[links.compress(to_node)] = True
-        n_links += np.count_nonzero(to_node)
+        n_links += int(np.count_nonzero(to_node))
     require(n_links == len(nodes) and reached.all(), "a node has no parent, or several")
 
 
