@@ -18,6 +18,7 @@ from tests.samples import labelled_rows
 ESTIMATORS = [
     mldf.PCTForestClassifier(20, random_state=0),
     mldf.MLDFClassifier(max_layers=2, n_folds=2, random_state=0),
+    mldf.MLDFPlusClassifier(random_state=0),
 ]
 
 RESAMPLED = "Bootstrap samples and folds draw rows, so a weight of two is not two rows."
