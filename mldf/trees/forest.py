@@ -15,6 +15,7 @@ from mldf.trees.predicting import add_leaves
 from mldf.trees.training import Growth, LabelSets, TrainingSet, Workspace
 
 UNLIMITED_DEPTH = 1 << 30
+MAX_ROWS = 1 << 24  # float32 counts rows exactly up to here
 _BATCH_ITEMS = 1 << 16  # room for nodes beyond one tree's worst case, before a batch is copied out
 _BLOCK_BYTES = 1 << 18  # a block of rows should stay in the second-level cache
 _BLOCK_ROWS = 2048
@@ -68,6 +69,8 @@ def grow_forest(
     weighted_rows = rows[data.weights[rows] > 0].astype(np.uint32)
     if not len(weighted_rows):
         raise InputError("A forest has no training rows with a weight above zero.")
+    if len(weighted_rows) >= MAX_ROWS:
+        raise InputError(f"A forest takes under {MAX_ROWS:,} training rows; got {len(rows):,}.")
 
     def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
         return list(_grow_batches(data, weighted_rows, growth, seeds[part], in_bag[part]))

@@ -15,27 +15,22 @@ import numpy as np
 from mldf._compile import step
 from mldf.trees.lanes import (
     WIDTH,
-    bits,
-    fill_run,
     four,
-    lane_max,
-    lane_sum,
     load,
-    lowest_bit,
     mask_of,
     maximum,
     splat,
     store,
     where,
 )
-from mldf.trees.training import N_CODES, SMALL_NODE, Node, Workspace
+from mldf.trees.training import SMALL_NODE, Node, Workspace
 
 # Keeps a side whose weight is lost in rounding from looking like a perfect split.
 _LEAST_BALANCE = np.float32(1e-7)
 
 
 @step
-def _gains(spread: Any, left: Any, weight: np.float32) -> Any:
+def gains_from_spread(spread: Any, left: Any, weight: np.float32) -> Any:
     return spread * weight / maximum(left * (weight - left), _LEAST_BALANCE * weight * weight)
 
 
@@ -55,7 +50,7 @@ def gains_of_cuts(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> 
         excess = load(work.label_lanes, work.active[index]) - left * work.share[index]
         store(work.label_lanes, work.active[index], 0)
         spread += excess * excess
-    return _gains(spread, left, node.weight)
+    return gains_from_spread(spread, left, node.weight)
 
 
 @step
@@ -116,89 +111,7 @@ def best_cuts_by_pairs(work: Workspace, node: Node, byte_codes: np.ndarray, high
             goes_left = load(block, other) <= cuts
             spread += where(goes_left, load(credits, other), 0)
             left += where(goes_left, work.weight[other], 0)
-        gains = where(high > cuts, _gains(maximum(spread, 0), left, node.weight), -1)
+        gains = where(high > cuts, gains_from_spread(maximum(spread, 0), left, node.weight), -1)
         best_cuts = where(gains > best_gains, cuts, best_cuts)
         best_gains = maximum(gains, best_gains)
     return best_gains, best_cuts
-
-
-@step
-def prepare_histograms(work: Workspace, node: Node) -> None:
-    """Give each entry its place in the histogram. With few labels, give each row its lanes."""
-    for index in range(node.n_active):
-        work.slot_of[work.active[index]] = index // WIDTH * N_CODES * WIDTH + index % WIDTH
-    for index in range(node.n_active, node.n_active + WIDTH):
-        work.share[index] = 0
-    for entry in range(node.n_entries):
-        work.entry_slot[entry] = work.slot_of[work.entry_label[entry]]
-    fill_run(work.entry_slot, node.n_entries, 0)
-    if node.n_active <= WIDTH:
-        for position in range(node.size + 4):
-            store(work.position_lanes, position, 0)
-        for entry in range(node.n_entries):
-            position = work.entry_position[entry]
-            work.position_lanes[position, work.entry_slot[entry]] = work.weight[position]
-
-
-@step
-def best_cut_by_histogram(work: Workspace, node: Node, block: np.ndarray, lane: int) -> Any:
-    """The best gain and cut of one lane, in a large node. Here the lanes run over labels."""
-    _fill_histogram(work, node, block, lane)
-    n_codes, left = 0, np.float32(0)
-    for word in range(N_CODES // 64):
-        occupied = 0
-        for run in range(64 // WIDTH):
-            occupied |= bits(load(work.code_weight, word * (64 // WIDTH) + run) > 0) << (
-                run * WIDTH
-            )
-        while occupied:
-            code = np.uint32(word * 64 + lowest_bit(occupied))
-            occupied &= occupied - 1
-            left += work.code_weight[code]
-            work.code_weight[code] = 0
-            work.cut_codes[n_codes], work.cut_weight[n_codes] = code, left
-            n_codes += 1
-    n_runs = (node.n_active + WIDTH - 1) // WIDTH
-    spreads = work.cut_gain
-    for run in range(n_runs):
-        counts, share = splat(0), load(work.share, run)
-        for index in range(n_codes):
-            cell = run * N_CODES + work.cut_codes[index]
-            counts += load(work.histogram, cell)
-            store(work.histogram, cell, 0)
-            excess = counts - share * work.cut_weight[index]
-            spread = excess * excess
-            if run > 0:
-                spread += load(work.cut_spread, index)
-            if run < n_runs - 1:
-                store(work.cut_spread, index, spread)
-            else:
-                spreads[index] = lane_sum(spread)
-    # The last code is no cut: it leaves nothing on the right.
-    best_gains, best_runs = splat(-1), splat(0)
-    for run in range((n_codes + WIDTH - 2) // WIDTH):
-        gains = _gains(load(spreads, run), load(work.cut_weight, run), node.weight)
-        gains = where(mask_of((1 << min(n_codes - 1 - run * WIDTH, WIDTH)) - 1), gains, -1)
-        best_runs = where(gains > best_gains, run, best_runs)
-        best_gains = maximum(gains, best_gains)
-    gain = lane_max(best_gains)
-    best_run = lane_max(where(best_gains >= gain, best_runs, 0))
-    winners = bits(best_gains >= gain) & bits(best_runs >= best_run)
-    return gain, work.cut_codes[int(best_run) * WIDTH + lowest_bit(winners)]
-
-
-@step
-def _fill_histogram(work: Workspace, node: Node, block: np.ndarray, lane: int) -> None:
-    few_labels = node.n_active <= WIDTH
-    column = block[:, lane]
-    for first in range(0, node.size, 4):
-        for offset, code in enumerate(four(column, first)):
-            work.code_weight[code] += work.weight[np.uint64(first + offset)]
-            if few_labels:
-                labels = load(work.position_lanes, first + offset)
-                store(work.histogram, code, load(work.histogram, code) + labels)
-    for entry in range(0, 0 if few_labels else node.n_entries, 4):
-        a, b, c, d = positions = four(work.entry_position, entry)
-        codes = column[a], column[b], column[c], column[d]
-        for slot, code, position in zip(four(work.entry_slot, entry), codes, positions):
-            work.histogram[np.uint32(slot + code * WIDTH)] += work.weight[position]

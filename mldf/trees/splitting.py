@@ -8,10 +8,8 @@ from mldf._compile import step
 from mldf.trees.candidates import CUTS, GAINS, close_pool, draw_columns, fill_block, open_pool
 from mldf.trees.edges import MISSING
 from mldf.trees.gains import (
-    best_cut_by_histogram,
     best_cuts_by_pairs,
     gains_of_cuts,
-    prepare_histograms,
     prepare_pairs,
 )
 from mldf.trees.lanes import (
@@ -28,6 +26,7 @@ from mldf.trees.lanes import (
     where,
 )
 from mldf.trees.sampling import random_bits, reserve_draws
+from mldf.trees.sweeps import best_cut_by_sweep, prepare_sweeps
 from mldf.trees.training import SMALL_NODE, Growth, Node, TrainingSet, Workspace
 
 
@@ -116,12 +115,15 @@ def _score(
         cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
         store(results, GAINS, gains_of_cuts(work, node, block, cuts))
         store(results, CUTS, cuts)
+    else:
+        store(results, CUTS, low)
     if searched and not prepared:
-        prepare_histograms(work, node)
+        prepare_sweeps(work, node)
         prepared = True
     while searched:
         lane = lowest_bit(searched)
-        results[GAINS, lane], results[CUTS, lane] = best_cut_by_histogram(work, node, block, lane)
+        found = best_cut_by_sweep(work, node, block[:, lane], int(results[CUTS, lane]))
+        results[GAINS, lane], results[CUTS, lane] = found
         searched &= searched - 1
     return prepared
 

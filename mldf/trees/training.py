@@ -10,7 +10,7 @@ from mldf.trees.lanes import WIDTH, empty_lanes
 
 N_CODES = 256
 LARGEST_LISTING = 128
-SMALL_NODE = 32  # up to this many rows, comparing all pairs beats a histogram
+SMALL_NODE = 32  # up to this many rows, comparing all pairs beats a sweep
 
 
 class LabelSets(NamedTuple):
@@ -131,14 +131,19 @@ class Workspace(NamedTuple):
     position_lanes: np.ndarray
     float_codes: np.ndarray
     similarity: np.ndarray
-    slot_of: np.ndarray  # by label: its place in the histogram
-    entry_slot: np.ndarray
+    # Sweeps
     code_weight: np.ndarray  # zero between uses
-    histogram: np.ndarray  # runs of WIDTH labels × codes × lanes, flat; zero between uses
     cut_codes: np.ndarray
     cut_weight: np.ndarray
-    cut_gain: np.ndarray
     cut_spread: np.ndarray
+    lane_of: np.ndarray  # by label
+    histogram: np.ndarray  # codes × lanes of labels; zero between uses
+    mean_overlap: np.ndarray  # by position
+    unsorted: np.ndarray  # rows × 3: position, code, and rank within the code
+    code_start: np.ndarray
+    sorted_positions: np.ndarray
+    right_counts: np.ndarray  # by label, and one spare
+    from_rank: np.ndarray  # ranks × 2: the spread and the weight of the rows from there up
 
     @classmethod
     def for_rows(cls, data: TrainingSet, rows: np.ndarray) -> Self:
@@ -177,12 +182,16 @@ class Workspace(NamedTuple):
             position_lanes=empty_lanes(n),
             float_codes=empty_lanes(SMALL_NODE),
             similarity=floats(SMALL_NODE * SMALL_NODE),
-            slot_of=indices(n_labels),
-            entry_slot=indices(n_entries),
             code_weight=floats(N_CODES),
-            histogram=floats(-(-n_labels // WIDTH) * WIDTH * N_CODES),
             cut_codes=indices(N_CODES),
             cut_weight=floats(N_CODES),
-            cut_gain=floats(N_CODES),
-            cut_spread=empty_lanes(N_CODES),
+            cut_spread=floats(N_CODES),
+            lane_of=indices(n_labels),
+            histogram=empty_lanes(N_CODES),
+            mean_overlap=np.zeros(n),
+            unsorted=indices(n, 3),
+            code_start=indices(N_CODES),
+            sorted_positions=indices(n),
+            right_counts=np.zeros(n_labels + 1),
+            from_rank=np.zeros((n, 2), np.float32),
         )
