@@ -20,7 +20,7 @@ PARTS = ["forests", "xgboost", "cascades", "threads", "scaling", "start-up"]
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option(
     "--thinning",
-    default=4,
+    default=10,
     type=click.IntRange(1),
     show_default=True,
     help="On the three large datasets, both cascades get one in this many of the trees.",

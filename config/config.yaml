@@ -3,7 +3,7 @@ study: quickstart
 repeats: 2
 protocol: {kind: holdout, train_share: 0.5}
 datasets: [digit-sets, digit-traits]
-methods: [mldf, mldf-mean, mldf-no-reuse, rf-pct, dbpnn, mlfe, rakel, ecc]
+methods: [mldf, mldf-mean, mldf-no-reuse, mldf-plus, rf-pct, dbpnn, mlfe, rakel, ecc]
 ablations:
   feature_reuse: [digit-sets, digit-traits]
   layer_overrun: [digit-traits]

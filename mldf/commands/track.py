@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from mldf._errors import InputError
-from mldf.study.store import slug
 
 _REPORTS = Path("reports")
 
@@ -42,7 +41,7 @@ def track(studies: tuple[str, ...]) -> None:
 
 
 def _folder(study: str) -> Path:
-    for folder in (_REPORTS / slug(study), Path(study)):
+    for folder in (_REPORTS / study, Path(study)):
         if (folder / "study.json").is_file():
             return folder
     raise InputError(f"No study {study!r}: it is neither under {_REPORTS}/ nor a study's folder")

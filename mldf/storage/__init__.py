@@ -1,8 +1,8 @@
 """Model files. Opening one runs no code from it, and no kernel sees it before it is checked.
 
 `container` turns a description and arrays into bytes, and `values` a model into those two.
-`forests`, `cascades`, `scans` and `estimators` register the types that a file may hold, each with
-its check.
+`forests`, `cascades`, `plus`, `scans` and `estimators` register the types that a file may hold,
+each with its check.
 """
 
 import os
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mldf._errors import InputError
 from mldf._files import atomic_path
-from mldf.storage import container, estimators, scans, values  # noqa: F401
+from mldf.storage import container, estimators, plus, scans, values  # noqa: F401
 from mldf.storage.registry import Damaged, Unstorable
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from mldf.cascade.gcforest import GCForestClassifier
 from mldf.cascade.mldf import MLDFClassifier
+from mldf.cascade.plus import MLDFPlusClassifier
 from mldf.cascade.scanning import MultiGrainedScanner
 from mldf.storage.cascades import check_stages
 from mldf.storage.forests import binned_columns
@@ -18,6 +19,7 @@ from mldf.storage.registry import (
     items,
     register,
     require,
+    within,
 )
 from mldf.trees.estimator import PCTForestClassifier
 
@@ -110,6 +112,14 @@ def _cascade(model: Any) -> None:
     n_features, n_labels = check_inputs(model), check_labels(model)
     check_stages(model._stages, model._encoder, n_features, n_labels)
     check_history(model)
+
+
+@register("mldf-plus", MLDFPlusClassifier, "classifier", (*CASCADE, "thresholds_"))
+def _plus(model: Any) -> None:
+    _cascade(model)
+    within(
+        array(model.thresholds_, "thresholds_", np.float64, model.n_labels_), "a threshold", 0, 1
+    )
 
 
 @register("scanner", MultiGrainedScanner, "transformer", SCANNER)

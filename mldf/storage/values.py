@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from mldf._errors import InputError
 from mldf.storage.container import array_from
@@ -63,6 +64,9 @@ class _Writer:
             return {"objects": self.value(list(value))}
         if cls is np.ndarray:
             return {"array": self.array(value)}
+        if cls is sparse.csr_array:
+            indices = [part.astype(np.int64) for part in (value.indptr, value.indices)]
+            return {"sparse": self.value([int(value.shape[1]), *indices, value.data])}
         if isinstance(value, np.generic):
             return {"scalar": self.array(np.asarray(value))}
         if cls is np.random.RandomState:
@@ -106,6 +110,8 @@ class _Reader:
                 return np.fromiter(self.value(parts), object, len(parts))
             case [("array", [str(dtype), list(shape)])]:
                 return self.array(dtype, shape)
+            case [("sparse", [_, _, _, _] as parts)]:
+                return _sparse(*self.value(parts))
             case [("scalar", [str(dtype), []])]:
                 return self.array(dtype, [])[()]
             case [("random-state", [_, _, _, _] as parts)]:
@@ -181,6 +187,21 @@ def _is_json(value: Any) -> bool:
     if type(value) in (list, dict):
         return all(map(_is_json, value.values() if type(value) is dict else value))
     return type(value) in _PLAIN
+
+
+def _sparse(n_columns: Any, starts: Any, columns: Any, data: Any) -> sparse.csr_array:
+    """SciPy's own kernels check no bounds either."""
+    n_entries = len(array(columns, "a sparse matrix's columns", np.int64, None))
+    within(columns, "a sparse matrix's column", 0, integer(n_columns, "a matrix's width") - 1)
+    array(starts, "a sparse matrix's rows", np.int64, None)
+    within(starts, "a sparse matrix's row", 0, n_entries)
+    spans_all = len(starts) and starts[0] == 0 and starts[-1] == n_entries
+    require(spans_all and (np.diff(starts) >= 0).all(), "a sparse matrix's rows are out of order")
+    require(
+        type(data) is np.ndarray and data.dtype.char in "fd", "a sparse matrix is not of floats"
+    )
+    array(data, "a sparse matrix's values", data.dtype, n_entries)
+    return sparse.csr_array((data, columns, starts), (len(starts) - 1, n_columns))
 
 
 def _random_state(key: Any, position: Any, has_normal: Any, normal: Any) -> np.random.RandomState:

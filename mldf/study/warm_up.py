@@ -29,7 +29,10 @@ def warm_up(estimators: Iterable[str], like: Any) -> None:
             taken = estimator.get_params()
             estimator.set_params(**{key: _SMALL[key] for key in _SMALL if key in taken})
             with warnings.catch_warnings(action="ignore"):
-                score_estimator(estimator, Split(X, Y, X, Y))
+                if hasattr(estimator, "transform"):
+                    estimator.fit_transform(X, Y)
+                else:
+                    score_estimator(estimator, Split(X, Y, X, Y))
         except Exception as error:
             # If this matters, the fit proper will fail too, and be recorded.
             print(f"Could not warm up {path}: {error}")

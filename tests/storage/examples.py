@@ -44,6 +44,12 @@ def thin():
     return X, np.arange(4000)[:, None] % [2, 3] == 0
 
 
+def words():
+    """Mostly words, and one measurement, so that MLDF+ uses every kind of learner."""
+    X, Y = table(16)
+    return np.column_stack([X[:, 0], X[:, 1:] > 0]), Y
+
+
 def _forest(n_estimators=3, **settings):
     return mldf.PCTForestClassifier(n_estimators, max_depth=4, **settings)
 
@@ -69,6 +75,7 @@ EXAMPLES = {
     "mldf-learners": (lambda: _cascade("coverage", learners=[_forest()], random_state=0), table),
     "gcforest": (lambda: _gcforest(max_layers=2), classes),
     "gcforest-scanning": (lambda: _gcforest(windows=range(2, 4), max_layers=2), classes),
+    "mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
     "scanner": (_scanner, table),
 }
 
@@ -77,7 +84,7 @@ EXAMPLES = {
 def fitted(name):
     """Shared between tests, so copy it before changing it."""
     make, data = EXAMPLES[name]
-    if not name.endswith(("reuse", "scanning")):
+    if not name.endswith(("reuse", "scanning", "plus")):
         return make().fit(*data())
     # The first seed with a second layer, and with reuse in it if that is what the example is for.
     models = (make().set_params(random_state=seed).fit(*data()) for seed in range(100))

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis.extra import numpy as hnp
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
 
@@ -28,6 +29,8 @@ def reloaded(model, folder):
 
 
 def assert_same(one, other):
+    if sparse.issparse(one):
+        one, other = one.toarray(), other.toarray()
     assert type(one) is type(other)
     if isinstance(one, np.ndarray | np.generic):
         np.testing.assert_array_equal(one, other, strict=True)

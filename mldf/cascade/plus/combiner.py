@@ -33,7 +33,7 @@ def fit_combiner(
     prior = np.average(Y, axis=0, weights=weights)
     # With many labels nearly all pairs are plain negatives, and a sample of those is enough.
     easy = (Y == 0) & (np.mean(learners, axis=0) < 0.05)
-    one_in = max(1, np.count_nonzero(easy) // _MAX_EASY_PAIRS)
+    one_in = max(1, int(np.count_nonzero(easy)) // _MAX_EASY_PAIRS)
     used = ~easy | (np.random.default_rng(0).integers(one_in, size=Y.shape) == 0)
     terms = np.array([np.broadcast_to(term, Y.shape)[used] for term in _terms(learners, prior)])
     pair_weights = (weights[:, None] * np.where(easy, one_in, 1))[used]

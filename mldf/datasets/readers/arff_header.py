@@ -86,7 +86,7 @@ def _unquote(text: str) -> str:
 def declared_labels(path: Path, header: Header) -> list[str] | None:
     """The label attributes in the file's order, or None if neither XML nor relation says."""
     names = [attribute.name for attribute in header.attributes]
-    if xml := _find_xml(path):
+    if xml := find_xml(path):
         return _labels_in_xml(xml, names)
     if option := _MEKA_OPTION.search(header.relation):
         count = int(option[1])
@@ -96,7 +96,7 @@ def declared_labels(path: Path, header: Header) -> list[str] | None:
     return None
 
 
-def _find_xml(path: Path) -> Path | None:
+def find_xml(path: Path) -> Path | None:
     """For `birds-train.arff`, that is `birds-train.xml` or else `birds.xml`."""
     stem = plain_name(path).stem
     siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
