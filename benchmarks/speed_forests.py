@@ -1,5 +1,7 @@
 """One forest beside scikit-learn's and XGBoost's: fit plus predict, depth 15, one thread."""
 
+import multiprocessing
+import queue
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -15,7 +17,7 @@ from mldf.measures import MEASURES
 from mldf.study.scoring import Split
 
 DEPTH = 15
-XGBOOST_TREES = 5
+XGBOOST_TREES, XGBOOST_SECONDS = 2, 10
 PEERS = {
     "best": (ensemble.RandomForestRegressor, ensemble.RandomForestClassifier),
     "random": (ensemble.ExtraTreesRegressor, ensemble.ExtraTreesClassifier),
@@ -33,7 +35,7 @@ def ours(splitter: str, n_trees: int) -> PCTForestClassifier:
     return PCTForestClassifier(n_trees, max_depth=DEPTH, random_state=0, **options)
 
 
-def run(make: Callable[[int], Any], split: Split, n_trees: int, pilot_trees: int = 3) -> Run:
+def run(make: Callable[[int], Any], split: Split, n_trees: int) -> Run:
     """A pilot with a few trees picks the quicker form of the input."""
 
     def fit_and_predict(data: Split, size: int) -> Any:
@@ -43,9 +45,7 @@ def run(make: Callable[[int], Any], split: Split, n_trees: int, pilot_trees: int
     forms = input_forms(split)
     form = next(iter(forms))
     if len(forms) > 1:
-        form = min(
-            forms, key=lambda f: timed(partial(fit_and_predict, forms[f], pilot_trees), 0)[0]
-        )
+        form = min(forms, key=lambda f: timed(partial(fit_and_predict, forms[f], 3), 0)[0])
     seconds, scores = timed(partial(fit_and_predict, forms[form], n_trees))
     return Run(seconds, MEASURES["average_precision"].score(split.Y_test, scores), form)
 
@@ -92,26 +92,42 @@ def forests() -> tuple[str, list[Target]]:
     ]
 
 
+def _run_xgboost(name: str, answers: Any) -> None:
+    from xgboost import XGBRFRegressor
+
+    split = split_of(name)
+    model = XGBRFRegressor(
+        n_estimators=XGBOOST_TREES,
+        multi_strategy="multi_output_tree",
+        max_depth=DEPTH,
+        colsample_bynode=split.X_train.shape[1] ** -0.5,
+        subsample=0.632,
+        max_cached_hist_node=16,  # or it takes over 16 GB with many labels
+        n_jobs=1,
+    )
+    # Sparse where the data are: XGBoost then skips the zeros.
+    form, (X_train, Y_train, X_test, Y_test) = input_forms(split).popitem()
+    answers.put("started")
+    seconds, scores = timed(lambda: model.fit(X_train, Y_train).predict(X_test), 0)
+    answers.put(Run(seconds, MEASURES["average_precision"].score(Y_test, scores), form))
+
+
 def xgboost_forests() -> tuple[str, list[Target]]:
     if find_spec("xgboost") is None:
         return "XGBoost is not installed.", []
-    from xgboost import XGBRFRegressor
-
-    rows = []
+    rows, context = [], multiprocessing.get_context("fork")
     for name in tqdm(DATASETS, "XGBoost", leave=False):
-        split = split_of(name)
-        options = {
-            "multi_strategy": "multi_output_tree",
-            "max_depth": DEPTH,
-            "colsample_bynode": split.X_train.shape[1] ** -0.5,
-            "subsample": 0.632,
-            "n_jobs": 1,
-        }
-        own = run(partial(ours, "best"), split, XGBOOST_TREES)
-        other = run(
-            lambda n, o=options: XGBRFRegressor(n_estimators=n, **o), split, XGBOOST_TREES, 1
-        )
-        ratio = f"{other.seconds / own.seconds:.0f}× ({other.form})"
-        precisions = f"{own.precision:.3f}", f"{other.precision:.3f}"
-        rows.append([name, f"{own.seconds:.3f}", ratio, *precisions])
+        own = run(partial(ours, "best"), split_of(name), XGBOOST_TREES)
+        answers = context.Queue()
+        child = context.Process(target=_run_xgboost, args=(name, answers))
+        child.start()
+        answers.get(timeout=120)
+        try:
+            other = answers.get(timeout=XGBOOST_SECONDS)
+            cells = f"{other.seconds / own.seconds:.0f}× ({other.form})", f"{other.precision:.3f}"
+        except queue.Empty:
+            cells = f"over {XGBOOST_SECONDS / own.seconds:.0f}× (stopped)", ""
+        child.kill()
+        child.join()
+        rows.append([name, f"{own.seconds:.3f}", cells[0], f"{own.precision:.3f}", cells[1]])
     return table(["Dataset", "Ours, s", "XGBoost", "Our AP", "XGBoost's AP"], rows), []

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+
+def even_parts(size: int, n_parts: int) -> list[slice]:
+    n_parts = max(1, min(n_parts, size))
+    return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
 
 
 def thread_map(

@@ -25,7 +25,7 @@ class ForestLayer(NamedTuple):
 
     def transform(self, inputs: Binned, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
         if self.previous_bins is not None and previous is not None:
-            inputs = inputs.after(self.previous_bins.code(previous))
+            inputs = inputs.after(self.previous_bins.code(previous, n_threads))
 
         def score(rows: np.ndarray) -> np.ndarray:
             means = (sum(f.scores(inputs, rows) for f in fits) / len(fits) for fits in self.forests)
@@ -69,8 +69,8 @@ class ForestTrainer:
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[ForestLayer, np.ndarray]:
         data, previous_bins, n_inputs = self.data, None, self.encoder.n_features
         if previous is not None:
-            previous_bins = Bins.learn(previous, all_dense=True)
-            data = data.after(previous_bins.code(previous))
+            previous_bins = Bins.learn(previous, self.n_threads, all_dense=True)
+            data = data.after(previous_bins.code(previous, self.n_threads))
             n_inputs += previous.shape[1]
         kinds, n_folds = self.recipe(depth, n_inputs), int(self.folds.max()) + 1
         fits = list(product(range(len(kinds)), range(n_folds)))

@@ -8,7 +8,8 @@ from scipy import sparse
 from mldf._compile import kernel, step
 from mldf._errors import InputError
 from mldf._inputs import Matrix
-from mldf.trees.edges import BLOCK_CELLS, as_float32, find_edges
+from mldf._threads import thread_map
+from mldf.trees.edges import as_float32, blocks_of, find_edges
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
 # A byte per cell is quickest to read. It is used where it costs at most this many bytes per value
@@ -52,8 +53,8 @@ class Bins(NamedTuple):
     zero_codes: np.ndarray  # per column, uint8
 
     @classmethod
-    def learn(cls, X: Matrix, *, all_dense: bool = False) -> Self:
-        edges, facts = find_edges(X)
+    def learn(cls, X: Matrix, n_threads: int = 1, *, all_dense: bool = False) -> Self:
+        edges, facts = find_edges(X, n_threads)
         n_edges, missing_codes, n_nonzero, has_missing = facts.T
         varies = (n_edges > 0) | (has_missing > 0)
         if np.count_nonzero(varies) > MAX_COLUMNS:
@@ -75,15 +76,17 @@ class Bins(NamedTuple):
         values[self.features] = column_values
         return values
 
-    def code(self, X: Matrix) -> Binned:
+    def code(self, X: Matrix, n_threads: int = 1) -> Binned:
         dense = np.tile(self.zero_codes[: self.n_dense], (X.shape[0], 1))
         column_of = np.full(self.n_features, -1)
         column_of[self.features] = np.arange(len(self.features))
         if isinstance(X, np.ndarray):
-            size = max(1, BLOCK_CELLS // X.shape[1])
-            for start in range(0, len(X), size):
-                rows = slice(start, start + size)
-                _code_dense(self, as_float32(X[rows].T), np.empty(size, np.int32), dense[rows])
+
+            def code_rows(rows: slice) -> None:
+                by_feature = as_float32(X[rows].T)
+                _code_dense(self, by_feature, np.empty(by_feature.shape[1], np.int32), dense[rows])
+
+            thread_map(code_rows, blocks_of(len(X), X.shape[1], n_threads), n_threads)
             if self.n_dense == len(self.features):
                 nothing = np.empty(0, np.uint8)
                 starts = np.zeros(len(X) + 1, np.int64)

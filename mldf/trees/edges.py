@@ -1,16 +1,15 @@
 """Choosing each feature's bin edges from its sorted values."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from mldf._compile import kernel, step
 from mldf._errors import InputError
 from mldf._inputs import Matrix
+from mldf._threads import even_parts, thread_map
 
 MISSING = 255  # the code of a missing value, above every other
 MAX_EDGES = MISSING - 1
-BLOCK_CELLS = 1 << 17  # bounds the copies made of a dense matrix
+_BLOCK_CELLS = 1 << 17
 
 
 def as_float32(values: np.ndarray) -> np.ndarray:
@@ -22,33 +21,42 @@ def as_float32(values: np.ndarray) -> np.ndarray:
         raise InputError(f"X holds {largest:g}; trees take values up to 3.4e38.") from None
 
 
-def find_edges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+def find_edges(X: Matrix, n_threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Return all features' edges end to end, and features × 4 facts about them.
 
     The facts are the number of edges, the code of a missing value, the number of rows that are
     not zero, and whether any value is missing.
     """
-    n_rows = X.shape[0]
-    distinct, counts = np.empty(n_rows + 1, np.float32), np.empty(n_rows + 1)
-    all_edges, all_facts = [], []
-    for values, starts in _sorted_features(X):
+    n_rows, n_features = X.shape
+
+    def of_features(features: slice) -> tuple[np.ndarray, np.ndarray]:
+        values, starts = _sorted_values(X[:, features] if isinstance(X, np.ndarray) else X)
+        distinct, counts = np.empty(n_rows + 1, np.float32), np.empty(n_rows + 1)
         edges = np.empty(np.minimum(np.diff(starts), MAX_EDGES).sum(), np.float32)
         facts = np.empty((len(starts) - 1, 4), np.int64)
         n_edges = _find_edges(values, starts, n_rows, distinct, counts, edges, facts)
-        all_edges.append(edges[:n_edges].copy())
-        all_facts.append(facts)
-    return np.concatenate(all_edges), np.concatenate(all_facts)
+        return edges[:n_edges].copy(), facts
+
+    batches = (
+        blocks_of(n_features, n_rows, n_threads) if isinstance(X, np.ndarray) else [slice(None)]
+    )
+    edges, facts = zip(*thread_map(of_features, batches, n_threads), strict=True)
+    return np.concatenate(edges), np.concatenate(facts)
 
 
-def _sorted_features(X: Matrix) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield batches of features: their stored values, each feature's ascending, and the offsets."""
+def blocks_of(length: int, width: int, n_threads: int) -> list[slice]:
+    """Cut one side of a dense matrix, so that the copies made of a block stay small."""
+    n_blocks = -(-length * width // _BLOCK_CELLS)
+    worth_threads = length * width * 8 > _BLOCK_CELLS
+    return even_parts(length, -(-n_blocks // n_threads) * n_threads if worth_threads else 1)
+
+
+def _sorted_values(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Return the stored values, feature by feature and ascending, and each feature's offset."""
     if isinstance(X, np.ndarray):
-        size = max(1, BLOCK_CELLS // len(X))
-        for first in range(0, X.shape[1], size):
-            batch = as_float32(X[:, first : first + size].T)
-            batch.sort(axis=1)
-            yield batch.ravel(), np.arange(len(batch) + 1) * len(X)
-        return
+        by_feature = as_float32(X.T)
+        by_feature.sort(axis=1)
+        return by_feature.ravel(), np.arange(len(by_feature) + 1) * len(X)
     starts = np.append(0, np.bincount(X.indices, minlength=X.shape[1]).cumsum())
     values = as_float32(X.data)
     if values.size and values.min() != values.max():
@@ -57,7 +65,7 @@ def _sorted_features(X: Matrix) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         keys += _flip_negatives(values.view(np.int32))
         keys.sort()
         values = _flip_negatives(keys.astype(np.int32)).view(np.float32)
-    yield values, starts
+    return values, starts
 
 
 def _flip_negatives(bits: np.ndarray) -> np.ndarray:

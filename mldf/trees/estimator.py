@@ -82,20 +82,23 @@ class PCTForestClassifier(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
-        self._bins = Bins.learn(X)
+        n_threads = effective_n_jobs(self.n_jobs)
+        self._bins = Bins.learn(X, n_threads)
         growth = Growth(
             self.splitter == "best",
             count_candidates(self.max_features, X.shape[1]),
             int(self.max_depth or UNLIMITED_DEPTH),
             bool(self.bootstrap),
         )
-        data = TrainingSet.of(self._bins.code(X), Y, sample_weight)
+        data = TrainingSet.of(self._bins.code(X, n_threads), Y, sample_weight)
         seeds = tree_seeds(draw_seed(self.random_state), self.n_estimators)
-        self._forest = grow_forest(data, growth, seeds, n_threads=effective_n_jobs(self.n_jobs))
+        self._forest = grow_forest(data, growth, seeds, n_threads=n_threads)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         n_threads = effective_n_jobs(self.n_jobs)
-        batches = (self._bins.code(batch) for batch in row_batches(X, self._bins.n_dense))
+        batches = (
+            self._bins.code(batch, n_threads) for batch in row_batches(X, self._bins.n_dense)
+        )
         return np.vstack([self._forest.scores(batch, n_threads=n_threads) for batch in batches])
 
     @property

@@ -1,13 +1,12 @@
 """A forest on binned rows: growing its trees on threads, and averaging their leaves."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from mldf._errors import InputError
-from mldf._threads import thread_map
+from mldf._threads import even_parts, thread_map
 from mldf.trees.binning import Binned
 from mldf.trees.growing import Trees, grow_trees
 from mldf.trees.lanes import WIDTH
@@ -18,7 +17,6 @@ UNLIMITED_DEPTH = 1 << 30
 MAX_ROWS = 1 << 24  # float32 counts rows exactly up to here
 _BATCH_ITEMS = 1 << 16  # room for nodes beyond one tree's worst case, before a batch is copied out
 _BLOCK_BYTES = 1 << 18  # a block of rows should stay in the second-level cache
-_BLOCK_ROWS = 2048
 _ALL_ROWS = np.zeros((0, 0), bool)
 
 
@@ -38,7 +36,10 @@ class Forest(NamedTuple):
         rows = np.arange(X.n_rows, dtype=np.uint32) if rows is None else rows.astype(np.uint32)
         sums = np.zeros((len(rows), self.n_labels))
         row_bytes = X.n_columns + 8 * self.n_labels
-        block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_BYTES // row_bytes, len(rows)))
+        # Every block brings every tree into the cache again, so large trees get large blocks.
+        tree_bytes = self.trees.nodes.nbytes // len(self.trees.roots)
+        block_bytes = min(max(_BLOCK_BYTES, 64 * tree_bytes), 32 * _BLOCK_BYTES)
+        block_rows = max(1, min(block_bytes // row_bytes, len(rows)))
 
         def add(part: slice) -> None:
             block = np.empty((block_rows, X.n_columns), np.uint8)
@@ -46,7 +47,7 @@ class Forest(NamedTuple):
             walkers = np.empty((3, block_rows), np.int32)
             add_leaves(self.trees, X, rows[part], in_bag, block, walkers, sums[part])
 
-        thread_map(add, _parts(len(rows), min(n_threads, len(rows) // 64)), n_threads)
+        thread_map(add, even_parts(len(rows), min(n_threads, len(rows) // 64)), n_threads)
         n_trees = len(self.trees.roots)
         sums /= np.maximum(n_trees - in_bag.sum(axis=0)[rows, None], 1) if in_bag.size else n_trees
         return sums
@@ -75,16 +76,13 @@ def grow_forest(
     def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
         return list(_grow_batches(data, weighted_rows, growth, seeds[part], in_bag[part]))
 
-    parts = thread_map(grow, _parts(len(seeds), 1 if n_threads == 1 else 4 * n_threads), n_threads)
+    parts = thread_map(
+        grow, even_parts(len(seeds), 1 if n_threads == 1 else 2 * n_threads), n_threads
+    )
     batches, gains = zip(*(batch for part in parts for batch in part), strict=True)
     trees = _join(data.Y, batches)
     column_gains = np.bincount(trees.nodes[:, 0] >> 8, np.concatenate(gains), data.X.n_columns)
     return Forest(trees, data.Y.n_labels, column_gains.astype(np.float32))
-
-
-def _parts(size: int, n_parts: int) -> list[slice]:
-    n_parts = max(1, min(n_parts, size))
-    return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
 
 
 def _label_type(Y: LabelSets) -> type[np.unsignedinteger]:

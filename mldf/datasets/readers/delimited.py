@@ -3,6 +3,7 @@
 pandas' reader would pad a short row without a word, and cannot say which line a row was on.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from mldf.datasets.readers.layout import Layout, find_layout, records
 from mldf.datasets.readers.sheet import Request, Sheet
 
 _BATCH_CELLS = 200_000
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def read(lines: list[str], request: Request) -> Sheet:
@@ -43,9 +45,27 @@ def read(lines: list[str], request: Request) -> Sheet:
             marks = _marks(texts, verbatim)
         grid = _with_texts(grid, texts, marks, request.decimal)
 
+    _refuse_totals(grid, starts)
     unnamed = [name for name, heading in zip(names, layout.names, strict=True) if not heading]
     blank = [name for name in unnamed if _is_blank(grid.column(name))]
     return Sheet(grid.without(blank), named=layout.header is not None)
+
+
+def _refuse_totals(grid: Grid, lines: list[int]) -> None:
+    """A spreadsheet's last row of sums would pass for one more row of data."""
+    if grid.n_rows < 3:
+        return
+    sums, last = np.nansum(grid.numbers[:-1], axis=0), grid.numbers[-1]
+    # With one value above it, a sum is only a repeat.
+    telling = (np.nan_to_num(grid.numbers[:-1]) != 0).sum(axis=0) > 1
+    summed = telling & np.isclose(last, sums, rtol=1e-4, atol=0)
+    titled = any(
+        _TOTAL.fullmatch(str(column.iloc[-1]).strip()) and (column == column.iloc[-1]).sum() == 1
+        for column in grid.others.values()
+    )
+    only_sums = grid.n_rows > 5 and summed.sum() > 1 and summed[telling].all()
+    if only_sums or (titled and (summed.any() or np.isnan(last[telling]).all())):
+        raise InputError(f"line {lines[-1]} holds the totals of the rows above it; delete it")
 
 
 def _batches(lines: list[str], layout: Layout) -> Iterator[tuple[list[int], np.ndarray]]:
@@ -57,8 +77,9 @@ def _batches(lines: list[str], layout: Layout) -> Iterator[tuple[list[int], np.n
             continue  # files that were joined
         if len(cells) != width:
             if len(cells) < least or any(map(str.strip, cells[width:])):
+                count = "1 value" if len(cells) == 1 else f"{len(cells)} values"
                 raise InputError(
-                    f"line {line} has {len(cells)} values, but the table has {least} columns: "
+                    f"line {line} has {count}, but the table has {least} columns: "
                     f"{show(lines[line - 1])}"
                 )
             cells = (cells + [""] * width)[:width]
