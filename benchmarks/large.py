@@ -14,8 +14,9 @@ from scipy.io import savemat
 from benchmarks.common import publish, table
 from benchmarks.synthetic import synthetic
 from mldf._files import atomic_path
+from mldf.study.config import load_config
 from mldf.study.memory import job_memory_mb
-from mldf.study.results import Result
+from mldf.study.results import Result, Study
 from mldf.study.store import load_study
 
 # Rows, features, labels, labels per row, and non-zeros per row if sparse.
@@ -23,9 +24,10 @@ SHAPES = {
     "mediamill": (43_907, 120, 101, 4.376, None),
     "eurlex-sm": (19_348, 5_000, 201, 2.213, 237),
 }
+CONFIG = "config/large.yaml"
 SMALL = "datasets=[cal500,enron,image,scene,yeast]"
 STUDIES = {
-    "large": ["--configfile", "config/large.yaml"],
+    "large": ["--configfile", CONFIG],
     "delicious": [
         "--config",
         "study=delicious",
@@ -52,15 +54,7 @@ def cost(result: Result) -> str:
     return f"{result.wall_seconds:,.0f} s, {result.peak_memory_mb / 1024:.1f} GB"
 
 
-def summary() -> str:
-    large, delicious, small = (load_study(Path("reports", name)) for name in STUDIES)
-    facts = large.datasets | delicious.datasets
-    results = [*large.comparison, *delicious.comparison]
-    cells = {(result.method, result.dataset): cost(result) for result in results}
-    rows = [[m, *(cells.get((m, name), "not run") for name in facts)] for m in large.plan.methods]
-    declared = (job_memory_mb(each.rows, each.features, each.labels) for each in facts.values())
-    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared)])
-
+def hours(large: Study, small: Study) -> str:
     ablations = [small.ablations[name] for name in ("layer_overrun", "label_removal")]
     small_jobs = [result for part in (small.comparison, *ablations) for result in part]
     per_repeat = {"The five small datasets": sum(r.wall_seconds for r in small_jobs) / 2}
@@ -69,22 +63,37 @@ def summary() -> str:
         twice = name.startswith("corel16k")
         per_repeat["Both corel16k" if twice else name] = seconds * (1 + twice)
     per_repeat["**The whole study**"] = sum(per_repeat.values())
-    hours = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in per_repeat.items()]
+    rows = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in per_repeat.items()]
+    return table(["Ten repeats of every method and ablation", "Hours on two cores"], rows)
+
+
+def summary() -> str:
+    folders = [Path("reports", name) for name in STUDIES]
+    studies = {folder.name: load_study(folder) for folder in folders if folder.exists()}
+    large, *others = (study for name, study in studies.items() if name != "small")
+    facts = {name: each for study in (large, *others) for name, each in study.datasets.items()}
+    results = [result for study in (large, *others) for result in study.comparison]
+    cells = {(result.method, result.dataset): cost(result) for result in results}
+    methods = load_config([Path(CONFIG)]).methods
+    rows = [[m, *(cells.get((m, name), "not run") for name in facts)] for m in methods]
+    declared = (job_memory_mb(each.rows, each.features, each.labels) for each in facts.values())
+    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared)])
+    parts = [table(["Method", *facts], rows)]
+    if "small" in studies and len(large.comparison) == len(methods) * len(large.datasets):
+        parts.append(hours(large, studies["small"]))
     machine = results[0].provenance
-    return "\n\n".join(
-        [
-            table(["Method", *facts], rows),
-            table(["Ten repeats of every method and ablation", "Hours on two cores"], hours),
-            f"Measured at commit {machine['commit'][:8]} on {machine['cpu']}, {machine['cores']} "
-            "cores, with one thread a job and both cores at work.",
-        ]
+    parts.append(
+        f"Measured at commit {machine['commit'][:8]} on {machine['cpu']}, {machine['cores']} "
+        "cores, with one thread a job and both cores at work."
     )
+    return "\n\n".join(parts)
 
 
 @click.command(help=__doc__)
-def main() -> None:
+@click.option("--so-far", is_flag=True, help="Run nothing, and write what has finished.")
+def main(so_far: bool) -> None:
     write_synthetic()
-    for arguments in STUDIES.values():
+    for arguments in () if so_far else STUDIES.values():
         subprocess.run([sys.executable, "-m", "snakemake", *arguments], check=True)
     publish("speed.md", "large", summary())
 

@@ -18,7 +18,7 @@ from mldf.commands._options import (
 from mldf.commands._output import writable_path
 from mldf.study.methods import METHODS
 
-DEFAULT_METHOD = "mldf"
+DEFAULT_METHOD = "mldf-plus"
 _CLASS_METHOD = "gcforest"
 _RECIPES = {
     **{name: METHODS[name] for name in ("mldf", "mldf-plus", "mldf-mean", "mldf-no-reuse")},
