@@ -2,7 +2,7 @@
 
 import copy
 import time
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from mldf._base import label_scores
+from mldf._per_label import PerLabel
 from mldf.measures import evaluate
 from mldf.study.cascades import is_cascade, score_cascade
 
@@ -42,7 +43,7 @@ def score_estimator(estimator: Any, split: Split) -> dict[str, Any]:
         print(f"Fitting once per label, since the label matrix was refused: {error}")
         started = time.perf_counter()
         try:
-            fitted = _PerLabel(estimator).fit(split.X_train, split.Y_train)
+            fitted = PerLabel(estimator).fit(split.X_train, split.Y_train)
         except Exception as second:
             if str(second) == str(error):
                 raise
@@ -90,47 +91,3 @@ def _own_predictions(fitted: Any, split: Split) -> np.ndarray | None:
     if predictions.size != split.Y_test.size or not np.isin(predictions, (0, 1)).all():
         return None
     return predictions.reshape(split.Y_test.shape)
-
-
-class _PerLabel:
-    """One copy of an estimator per label. Unlike scikit-learn's wrappers, it takes any
-    estimator that gives scores in some form, and labels that are constant in training."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Any, Y: np.ndarray) -> Self:
-        self.models = [self._fit_one(X, y) for y in Y.T]
-        return self
-
-    def _fit_one(self, X: Any, y: np.ndarray) -> Any:
-        if y.min() == y.max():
-            return _Constant(y[0])
-        model = copy.deepcopy(self.estimator)
-        model.fit(X, y)
-        return model
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return np.hstack([_one_label_scores(model, X) for model in self.models])
-
-    def predict(self, X: Any) -> np.ndarray:
-        return np.column_stack(
-            [
-                model.predict(X) if hasattr(model, "predict") else _one_label_scores(model, X) > 0.5
-                for model in self.models
-            ]
-        )
-
-
-def _one_label_scores(model: Any, X: Any) -> np.ndarray:
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X)).reshape(X.shape[0], -1)[:, -1:]
-    return label_scores(model, X, 1)
-
-
-class _Constant:
-    def __init__(self, value: int) -> None:
-        self.value = value
-
-    def predict(self, X: Any) -> np.ndarray:
-        return np.full(X.shape[0], self.value)
