@@ -19,9 +19,14 @@ from mldf.cascade.representation import Judge
 from mldf.measures import MEASURES, Measure
 from mldf.study.cascades import score_cascade
 from mldf.trees import binning
-from tests.samples import interacting_rows, labelled_rows
+from tests.samples import labelled_rows
 
 RULES = ["guarded", "mean", None]
+
+
+@pytest.fixture
+def keep_every_layer(monkeypatch):
+    monkeypatch.setattr("mldf.cascade.loop.LEAST_IMPROVEMENT", -1)
 
 
 def plain_cascade(learners, X, Y, X_new, name, rule, folds, n_layers):
@@ -179,11 +184,11 @@ def test_folds_are_even_in_size_and_in_labels():
 
 
 @pytest.mark.parametrize("name", MEASURES)
-def test_a_rows_scores_do_not_depend_on_its_batch(name):
-    X, Y = interacting_rows(170)
-    model = MLDFClassifier(name, feature_reuse="mean", max_layers=3, random_state=0)
+def test_a_rows_scores_do_not_depend_on_its_batch(name, keep_every_layer):
+    X, Y = labelled_rows(170)
+    model = MLDFClassifier(name, feature_reuse="mean", max_layers=4, random_state=0)
     model.fit(X[:150], Y[:150])
-    assert model.n_layers_ > 1
+    assert any(entry["reused"] and entry["kept"] for entry in model.history_)
     one_by_one = np.vstack([model.predict_proba(row[None]) for row in X[150:]])
     assert np.array_equal(one_by_one, model.predict_proba(X)[150:])
 
@@ -215,8 +220,8 @@ def test_any_estimator_can_be_a_learner(learner, n_labels):
     assert np.array_equal(scores, model.fit(X, Y).predict_proba(X))
 
 
-def test_staged_scores_end_with_the_prediction():
-    X, Y = interacting_rows(150)
+def test_staged_scores_end_with_the_prediction(keep_every_layer):
+    X, Y = labelled_rows(150)
     model = MLDFClassifier(max_layers=3, random_state=0).fit(X, Y)
     stages = list(model.staged_predict_proba(X))
     assert len(stages) == model.n_layers_ == sum(entry["kept"] for entry in model.history_) > 1
