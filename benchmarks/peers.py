@@ -29,10 +29,10 @@ _BOOSTING: dict[str, Any] = {
 
 _BOOMER = """
 import numpy, scipy.sparse
-from mlrl.boosting import BoomerClassifier
+from mlrl.boosting.learners import BoomerClassifier
 X, X_test = (scipy.sparse.load_npz(name + ".npz") for name in ("train", "test"))
 model = BoomerClassifier().fit(X, numpy.load("labels.npy"))
-numpy.save("scores.npy", model.decision_function(X_test))
+numpy.save("scores.npy", model.predict(X_test, predict_scores=True))
 """
 
 
