@@ -11,6 +11,12 @@ def labelled_rows(n_rows=120, n_features=8, n_labels=4, seed=0, noise=0.5):
     return X, (signal + noise * rng.normal(size=signal.shape) > 0.3).astype(int)
 
 
+def interacting_rows(n_rows):
+    """Labels that take more splits than a first layer has, so that later layers are kept."""
+    X = np.random.default_rng(0).normal(size=(n_rows, 4))
+    return X, (X * np.roll(X, 1, axis=1) > 0).astype(int)
+
+
 def awkward_rows(seed, n_rows, n_features, n_labels):
     """Every kind of column at once: continuous, tied, binary, rare, signed, constant, missing."""
     rng = np.random.default_rng(seed)
