@@ -34,8 +34,11 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-class Savable:
-    """Gives `save` to an estimator. `mldf.storage` says which ones its files can hold."""
+class Estimator(BaseEstimator):
+    """Takes sparse rows, missing values and label matrices, and sets `_fitted` when a fit ends.
+
+    `mldf.storage` says which estimators its files can hold.
+    """
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `mldf.load_model` reads."""
@@ -43,8 +46,18 @@ class Savable:
 
         save_model(self, path)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_fitted", False)
 
-class MultiLabelClassifier(Savable, ClassifierMixin, BaseEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class MultiLabelClassifier(ClassifierMixin, Estimator):
     """A subclass writes `_fit` and `_scores`, and sees only float features and 0/1 labels."""
 
     _parameter_constraints: dict[str, Any] = {}  # noqa: RUF012
@@ -104,14 +117,8 @@ class MultiLabelClassifier(Savable, ClassifierMixin, BaseEstimator):
             return (scores > 0.5).astype(self._label_dtype)
         return self.classes_[scores.argmax(axis=1)]
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_fitted", False)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        tags.target_tags.multi_output = True
         tags.classifier_tags.multi_label = True
         return tags
 

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from mldf._base import COMMON_PARAMETERS, POSITIVE_INTEGER, Savable, draw_seed
+from mldf._base import COMMON_PARAMETERS, POSITIVE_INTEGER, Estimator, draw_seed
 from mldf._inputs import Matrix, is_frame, known_features, learn_features, learn_target
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
@@ -31,7 +31,7 @@ SCAN_PARAMETERS: dict[str, Any] = {
 }
 
 
-class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
+class MultiGrainedScanner(TransformerMixin, Estimator):
     """Slide windows over each row, and replace the row by what forests make of its patches.
 
     Every patch takes its row's class or label set. `fit_transform` scores each row with forests
@@ -150,14 +150,8 @@ class MultiGrainedScanner(Savable, TransformerMixin, BaseEstimator):
         self._fitted = True
         return X, folds
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_fitted", False)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
         tags.target_tags.required = True
-        tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
