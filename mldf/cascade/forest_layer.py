@@ -43,6 +43,16 @@ class ForestLayer(NamedTuple):
         return np.append(encoder.by_feature(own), self.previous_bins.by_feature(previous))
 
 
+def join_previous(
+    data: TrainingSet, previous: np.ndarray | None, n_threads: int
+) -> tuple[TrainingSet, Bins | None]:
+    """Put the previous representation before the features. Return its bins too, for new rows."""
+    if previous is None:
+        return data, None
+    bins = Bins.learn(previous, n_threads, all_dense=True)
+    return data.after(bins.code(previous, n_threads)), bins
+
+
 @dataclass(frozen=True)
 class ForestTrainer:
     recipe: Recipe
@@ -67,11 +77,8 @@ class ForestTrainer:
         return cls(recipe, bins, TrainingSet.of(bins.code(X), Y, weights), folds, seed, n_threads)
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[ForestLayer, np.ndarray]:
-        data, previous_bins, n_inputs = self.data, None, self.encoder.n_features
-        if previous is not None:
-            previous_bins = Bins.learn(previous, self.n_threads, all_dense=True)
-            data = data.after(previous_bins.code(previous, self.n_threads))
-            n_inputs += previous.shape[1]
+        data, previous_bins = join_previous(self.data, previous, self.n_threads)
+        n_inputs = self.encoder.n_features + (0 if previous is None else previous.shape[1])
         kinds, n_folds = self.recipe(depth, n_inputs), int(self.folds.max()) + 1
         fits = list(product(range(len(kinds)), range(n_folds)))
         threads_per_fit = -(-self.n_threads // len(fits))

@@ -69,7 +69,6 @@ class Track:
     stages: list[Stage] = field(default_factory=list)  # only without held-out rows
     n_kept: int = 0
     kept_train: np.ndarray | None = None
-    kept_test: np.ndarray | None = None
     seconds: float = 0.0
 
     @property
@@ -90,7 +89,7 @@ class Track:
         score = self.judge.score(train)
         entry = {"layer": len(self.history) + 1, "score": score, "reused": reused}
         if not self.stopped and self._is_best(score):
-            self.n_kept, self.kept_train, self.kept_test = len(self.history) + 1, train, test
+            self.n_kept, self.kept_train = len(self.history) + 1, train
         if held_out is None or test is None:
             self.stages.append(Stage(layer, reuse))
         else:
@@ -119,8 +118,8 @@ def grow(
                 break
             for group in groups.values():
                 _add_layer(trainer, depth, group, held_out)
-            scores = {track.judge.measure.name: track.history[-1]["score"] for track in tracks[:1]}
-            progress.set_postfix(scores, refresh=False)
+            shown = {tracks[0].judge.measure.name: tracks[0].history[-1]["score"]}
+            progress.set_postfix(shown, refresh=False)
 
 
 def _add_layer(trainer: Trainer, depth: int, group: list[Track], held_out: HeldOut | None) -> None:

@@ -10,13 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mldf._threads import thread_map
-from mldf.cascade.forest_layer import ForestLayer
+from mldf.cascade.forest_layer import ForestLayer, join_previous
 from mldf.cascade.plus.combiner import Combiner, fit_combiner
 from mldf.cascade.plus.embedding import Embedding, Inputs, Points
 from mldf.cascade.plus.evidence import Evidence, fit_evidence
 from mldf.cascade.plus.kernel_ridge import KernelRidge, fit_kernel_ridge
 from mldf.cascade.plus.leave_one_out import without_own_trace
-from mldf.trees.binning import Bins
 from mldf.trees.forest import UNLIMITED_DEPTH, Forest, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
 
@@ -70,10 +69,7 @@ class PlusTrainer:
     parts: frozenset[str] = PARTS
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[PlusLayer, np.ndarray]:
-        data, previous_bins = self.data, None
-        if previous is not None:
-            previous_bins = Bins.learn(previous, all_dense=True)
-            data = data.after(previous_bins.code(previous))
+        data, previous_bins = join_previous(self.data, previous, self.n_threads)
         tasks = self._tasks(depth, data, _points(self.inputs, previous))
         # With one thread each, the linear algebra rounds alike whatever `n_jobs` is.
         with threadpool_limits(1, "blas"):
