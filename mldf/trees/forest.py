@@ -73,6 +73,9 @@ def grow_forest(
     if len(weighted_rows) >= MAX_ROWS:
         raise InputError(f"A forest takes under {MAX_ROWS:,} training rows; got {len(rows):,}.")
 
+    if (n_positives := data.Y.n_positives(weighted_rows)) >= 1 << 31:
+        raise InputError(f"A forest takes under 2³¹ positive labels in all; got {n_positives:,}.")
+
     def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
         return list(_grow_batches(data, weighted_rows, growth, seeds[part], in_bag[part]))
 

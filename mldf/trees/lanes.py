@@ -175,7 +175,7 @@ def _mask_of(e: _Emitter) -> ir.Value:
 
 
 def _nonzero_bits(e: _Emitter) -> ir.Value:
-    run = ir.VectorType(ir.IntType(8), 64)
+    run = ir.VectorType(e.context.get_data_type(e.types[0].dtype), 64)
     pointer = e.builder.bitcast(e.address(0, e.scalar(1, types.intp), 64), run.as_pointer())
     nonzero = e.builder.icmp_unsigned("!=", e.builder.load(pointer, align=1), run(None))
     return e.builder.bitcast(nonzero, ir.IntType(64))
@@ -201,7 +201,7 @@ lane_max = _operation(1, types.float32, lambda e: e.fold(e.larger))
 # bits(mask): an integer whose bit k is lane k of the mask; mask_of is the reverse
 bits = _operation(1, types.int64, _bits)
 mask_of = _operation(1, _MASK, _mask_of)
-# nonzero_bits(bytes, i): bit k is set if bytes[i + k] is not zero, for 64 bytes
+# nonzero_bits(integers, i): bit k is set if integers[i + k] is not zero, for 64 of them
 nonzero_bits = _operation(2, types.int64, _nonzero_bits)
 lowest_bit = _operation(1, types.int64, lambda e: e.builder.cttz(e.values[0], ir.IntType(1)(0)))
 count_bits = _operation(1, types.int64, lambda e: e.builder.ctpop(e.values[0]))

@@ -138,12 +138,17 @@ class Workspace(NamedTuple):
     cut_spread: np.ndarray
     lane_of: np.ndarray  # by label
     histogram: np.ndarray  # codes × lanes of labels; zero between uses
-    mean_overlap: np.ndarray  # by position
-    unsorted: np.ndarray  # rows × 3: position, code, and rank within the code
+    # Sorted sweeps
+    records: np.ndarray
+    record_start: np.ndarray  # by position
+    row_terms: np.ndarray  # three by position: w, w · labels, and w · overlap with the shares
+    unsorted: np.ndarray  # packed: the record's start, the rank within the code, and the code
+    code_size: np.ndarray  # zero between uses
     code_start: np.ndarray
-    sorted_positions: np.ndarray
-    right_counts: np.ndarray  # by label, and one spare
-    from_rank: np.ndarray  # ranks × 2: the spread and the weight of the rows from there up
+    code_end: np.ndarray  # in the order of `cut_codes`
+    sorted_records: np.ndarray
+    right_counts: np.ndarray  # by slot
+    from_rank: np.ndarray  # two by rank: the spread and the weight of the rows from there up
 
     @classmethod
     def for_rows(cls, data: TrainingSet, rows: np.ndarray) -> Self:
@@ -188,10 +193,14 @@ class Workspace(NamedTuple):
             cut_spread=floats(N_CODES),
             lane_of=indices(n_labels),
             histogram=empty_lanes(N_CODES),
-            mean_overlap=np.zeros(n),
-            unsorted=indices(n, 3),
+            records=indices(n_entries + 10 * n),
+            record_start=indices(n),
+            row_terms=np.zeros(3 * n),
+            unsorted=np.zeros(n, np.uint64),
+            code_size=indices(N_CODES),
             code_start=indices(N_CODES),
-            sorted_positions=indices(n),
+            code_end=indices(N_CODES),
+            sorted_records=indices(n),
             right_counts=np.zeros(n_labels + 1),
-            from_rank=np.zeros((n, 2), np.float32),
+            from_rank=floats(2 * n),
         )
