@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -15,3 +16,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Made once, since MLflow's migrations take seconds."""
+    from mldf import tracking
+
+    file = tmp_path_factory.mktemp("empty") / "mlflow.db"
+    tracking.prepare(tracking.Location(f"sqlite:///{file}", file))
+    return file

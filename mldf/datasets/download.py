@@ -15,7 +15,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from mldf._errors import InputError
-from mldf._files import atomic_path
+from mldf._files import DRAFT_PREFIX, atomic_path
 from mldf.datasets.catalogue import REMOTE_FILES, RemoteFile
 
 ATTEMPTS = 4
@@ -77,7 +77,7 @@ def _get(target: Path, remote: RemoteFile, sources: list[Path | str]) -> None:
             if not target.exists():  # otherwise the winner has cleared our draft away
                 raise
         if target.exists():
-            for draft in target.parent.glob(f".partial-*-{target.name}"):  # of killed downloads too
+            for draft in target.parent.glob(f"{DRAFT_PREFIX}*-{target.name}"):  # killed ones too
                 with suppress(OSError):
                     draft.unlink()
             return
@@ -113,6 +113,7 @@ def _copy(source: Path, draft: Path) -> None:
 
 
 def _download(url: str, draft: Path, size: int, title: str) -> None:
+    response = None
     try:
         with requests.get(url, stream=True, timeout=TIMEOUT) as response:
             if response.status_code != 200:
@@ -131,8 +132,8 @@ def _download(url: str, draft: Path, size: int, title: str) -> None:
         raise _Failure("timed out", passing=True) from None
     except requests.exceptions.SSLError:
         raise _Failure("no trusted TLS connection") from None
-    except requests.ConnectionError:
-        raise _Failure("no connection", passing=True) from None
+    except requests.ConnectionError:  # which a timeout within the body is raised as, too
+        raise _Failure("no connection" if response is None else "stalled", passing=True) from None
     except (requests.exceptions.ChunkedEncodingError, requests.exceptions.ContentDecodingError):
         raise _Failure("cut off", passing=True) from None
     except requests.RequestException as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mldf._errors import InputError
+from mldf._files import DRAFT_PREFIX
 from mldf.study import store
 from mldf.study.results import DatasetFacts, Plan
 
@@ -16,6 +17,8 @@ def plan(folder: str, fields: dict[str, Any]) -> None:
     # Work is due, and an earlier report must not pass for this plan's.
     for name in ("index.html", "results.csv"):
         Path(folder, name).unlink(missing_ok=True)
+    for draft in Path(folder).rglob(f"{DRAFT_PREFIX}*"):  # of jobs that were killed
+        draft.unlink(missing_ok=True)
     store.write_plan(store.plan_path(folder), Plan(**fields))
 
 

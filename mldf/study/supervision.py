@@ -16,6 +16,8 @@ from typing import Any, Literal
 
 import psutil
 
+from mldf._files import is_out_of_space
+
 # Whoever ends a whole workflow may reach the child first. This long after, they have reached us.
 _GRACE_SECONDS = 1.0
 _LONGEST_REASON = 500
@@ -35,7 +37,8 @@ class Outcome:
 def supervise(prepare: Callable[[], Work], time_limit: float | None) -> Outcome:
     """In a child, call `prepare`, and then the work that it returns. Only the work is timed.
 
-    An interruption of this process ends the child too, and gives no outcome.
+    An interruption of this process ends the child too, and gives no outcome. Nor does a full disk,
+    which is raised: it is no fault of the method, and the next run must try again.
     """
     # A forked child has the imports and the data already.
     context = multiprocessing.get_context("fork")
@@ -58,6 +61,8 @@ def supervise(prepare: Callable[[], Work], time_limit: float | None) -> Outcome:
         child.join()
         receiver.close()
 
+    if status == "disk full":
+        raise payload
     unit = 2**20 if sys.platform == "darwin" else 2**10
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / unit
     if status == "ok":
@@ -93,11 +98,15 @@ def _child(prepare: Callable[[], Work], sender: Connection) -> None:
         sender.send(("started", None))
         message: tuple[str, Any] = ("ok", work())
     except Exception as error:
-        traceback.print_exc()
+        with suppress(OSError):  # the log is on the same disk
+            traceback.print_exc()
         reason = " ".join(f"{type(error).__name__}: {error}".split())
         message = ("failed", reason[:_LONGEST_REASON].removesuffix(":"))
-    sys.stdout.flush()
-    sys.stderr.flush()
+        if is_out_of_space(error):
+            message = ("disk full", error)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
     sender.send(message)
 
 

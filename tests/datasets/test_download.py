@@ -1,7 +1,5 @@
 import hashlib
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,49 +9,24 @@ from mldf.datasets import download
 from mldf.datasets.catalogue import REMOTE_FILES, RemoteFile
 from mldf.datasets.download import fetch
 from tests.datasets.ponds import refusal, write
+from tests.servers import file_server
 
 CONTENT = bytes(range(256)) * 1000
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        answer = self.server.script.pop(0) if self.server.script else "whole"
-        if answer == "silent":
-            self.server.over.wait()
-            return
-        status, retry_after = answer if isinstance(answer, tuple) else (200, None)
-        body = {"corrupt": CONTENT[::-1], "long": CONTENT * 2}.get(answer, CONTENT)
-        body = body if status == 200 else b""
-        self.send_response(status)
-        if retry_after:
-            self.send_header("Retry-After", retry_after)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body[:1000] if answer == "cut" else body)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    """A loopback server at the address of pond/a.arff, which answers as its `script` says."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.script, server.asked, server.pauses, server.over = [], [], [], threading.Event()
-    server.url = f"http://127.0.0.1:{server.server_port}"
-    server.handle_error = lambda *arguments: None
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    remote = RemoteFile(len(CONTENT), hashlib.sha256(CONTENT).hexdigest(), f"{server.url}/origin")
-    monkeypatch.setitem(REMOTE_FILES, ("pond", "a.arff"), remote)
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
-    monkeypatch.delenv("MLDF_DATA_MIRROR", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.chdir(tmp_path)
-    yield server
-    server.over.set()
-    server.shutdown()
-    server.server_close()
+    """The address of pond/a.arff."""
+    with file_server(CONTENT) as server:
+        server.pauses = []
+        checksum = hashlib.sha256(CONTENT).hexdigest()
+        remote = RemoteFile(len(CONTENT), checksum, f"{server.url}/origin")
+        monkeypatch.setitem(REMOTE_FILES, ("pond", "a.arff"), remote)
+        monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
+        monkeypatch.delenv("MLDF_DATA_MIRROR", raising=False)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.chdir(tmp_path)
+        yield server
 
 
 def files():
@@ -88,11 +61,12 @@ def test_a_passing_fault_is_retried_with_growing_pauses(server, fault):
         ("cut", 4, "cut off"),
         ("corrupt", 4, "wrong checksum"),
         ("silent", 4, "timed out"),
+        ("stall", 4, "stalled"),
     ],
 )
 def test_a_failure_leaves_no_file_and_says_what_to_do(server, monkeypatch, fault, attempts, reason):
-    if fault == "silent":
-        monkeypatch.setattr(download, "TIMEOUT", (5, 0.1))
+    if fault in ("silent", "stall"):
+        monkeypatch.setattr(download, "TIMEOUT", (5, 0.5))
     server.script = [fault] * 10
     message = refusal(fetch, "pond", "a.arff")
     assert reason in message

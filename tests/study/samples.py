@@ -1,5 +1,6 @@
 """Tiny data, and estimators that misbehave."""
 
+import errno
 import os
 import signal
 import time
@@ -33,9 +34,11 @@ class Prior:
             os.kill(os.getpid(), signal.SIGKILL)
         if self.fault == "exit":
             os._exit(3)
+        if self.fault == "full":
+            raise OSError(errno.ENOSPC, "No space left on device")
         if self.fault == "wait" and not Path("go").exists():
             Path(f"waiting-{os.getpid()}").touch()
-            time.sleep(120)
+            wait_until(Path("go").exists)
         self.shares = Y.mean(axis=0)
         return self
 

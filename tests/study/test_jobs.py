@@ -46,6 +46,12 @@ def test_a_fault_of_the_method_is_a_result(fault, status, reason):
     assert reason in result.reason
 
 
+def test_a_full_disk_within_a_fit_is_no_result():
+    with pytest.raises(OSError, match="No space left"):
+        run_study(methods=[prior("p", fault="full")])
+    assert store.load_study("reports/s").comparison == []
+
+
 def job_command(**settings):
     run_study(methods=[prior("to prepare the data")])
     (order,) = agenda_of(**settings).orders.values()

@@ -2,16 +2,7 @@ import shutil
 
 import pytest
 
-from mldf import tracking
 from tests.tracking.studies import put_study
-
-
-@pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
-    """Made once, since MLflow's migrations take seconds."""
-    file = tmp_path_factory.mktemp("empty") / "mlflow.db"
-    tracking.prepare(tracking.Location(f"sqlite:///{file}", file))
-    return file
 
 
 @pytest.fixture

@@ -1,20 +1,16 @@
 """`mldf ui` as a real process, which also serves as the tracking server that goes down."""
 
-import os
 import shutil
 import socket
-import subprocess
-import sys
 import threading
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import psutil
 import pytest
 import requests
 
 from mldf.tracking import TrackingError, sync
+from tests.servers import MLDF, free_port, serving
 from tests.tracking.studies import assert_mirrors, ids, put_report, put_study
 
 
@@ -30,31 +26,10 @@ def ui(tmp_path_factory, empty_store):
         sync("moved")
         report = ids("moved")["report"]
     new = old.rename(old.with_name("it's new"))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-c", "from mldf.cli import main; main()", "ui", "--port", str(port)]
-    settings = {name: text for name, text in os.environ.items() if not name.startswith("MLFLOW_")}
-    process = psutil.Popen(command, cwd=new, env=settings, stdout=subprocess.PIPE, text=True)
-    try:
-        deadline = time.monotonic() + 240
-        while not is_up(port):
-            assert process.poll() is None and time.monotonic() < deadline
-            time.sleep(0.2)
+    port = free_port()
+    with serving([*MLDF, "ui", "--port", str(port)], new, port) as process:
         yield process, f"http://127.0.0.1:{port}", report
-    finally:
-        family = [process, *process.children(recursive=True)]
-        process.terminate()
-        _, survivors = psutil.wait_procs(family, timeout=30)
-        for survivor in survivors:
-            survivor.kill()
-        process.stdout.close()
-    assert not survivors
     assert not old.exists()
-
-
-def is_up(port):
-    with suppress(requests.ConnectionError):
-        return requests.get(f"http://127.0.0.1:{port}/health", timeout=60).ok
 
 
 @contextmanager

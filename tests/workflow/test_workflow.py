@@ -2,13 +2,8 @@
 
 import csv
 import json
-import os
-import re
 import shutil
-import signal
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -16,8 +11,8 @@ import pytest
 
 from mldf.study.store import load_study, result_path
 from tests.study.samples import prior, wait_until, write_ponds
+from tests.workflow.running import job_counts, run, start
 
-CHECKOUT = Path(__file__).parents[2]
 ODD = "=a_b & <c>/{d} $(e) 'f'"
 STUDY = {
     "study": "R&D 1",
@@ -31,36 +26,10 @@ REPORT = Path("reports/R&D 1")
 NO_STORE = {"MLFLOW_TRACKING_URI": "sqlite:///study.json/mlflow.db"}
 
 
-def start(folder, *arguments, **variables):
-    inherited = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
-    command = [sys.executable, "-c", "from mldf.cli import main; main()", "reproduce", "study.json"]
-    return subprocess.Popen(
-        [*command, "--cores", "2", *arguments],
-        cwd=folder,
-        env=inherited | {"PYTHONPATH": str(CHECKOUT)} | variables,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    )
-
-
-def run(folder, *arguments, status=0, **variables):
-    with start(folder, *arguments, **variables) as process:
-        output = process.communicate()[0]
-    assert process.returncode == status, output
-    return output
-
-
 def set_up(folder, **changes):
     write_ponds(folder / "my {ponds}.csv")
     (folder / "study.json").write_text(json.dumps(STUDY | changes))
     return folder
-
-
-def job_counts(output):
-    table = output.partition("Job stats:")[2].partition("total")[0]
-    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
 
 
 def logged_runs(folder):
@@ -118,11 +87,8 @@ def test_a_changed_method_reruns_alone_and_survives_a_kill_and_a_broken_store(co
     kept = result_path(copy / REPORT, "my ponds", ODD, 0)
     before = kept.read_bytes()
     with start(copy, **NO_STORE) as process:
-        try:
-            wait_until(lambda: list(copy.glob("waiting-*")) or process.poll() is not None)
-            assert "another run is at work" in run(copy, status=1, **NO_STORE)
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
+        wait_until(lambda: list(copy.glob("waiting-*")) or process.poll() is not None)
+        assert "another run is at work" in run(copy, status=1, **NO_STORE)
     assert [result.method for result in load_study(copy / REPORT).comparison] == [ODD]
     assert not (copy / REPORT / "index.html").exists()
 

@@ -4,4 +4,6 @@ keep-going: true
 show-failed-logs: true
 # So that a run after a kill needs no flags. The workflow has a lock of its own.
 nolock: true
-rerun-incomplete: true
+# Outputs are written atomically, so one that exists is whole, even if Snakemake never saw it end.
+ignore-incomplete: true
+rerun-incomplete: true  # or --report would stop at such a file

@@ -1,0 +1,53 @@
+"""Running the workflow as a user does, in a folder that holds study.json."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.servers import MLDF
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def environment(**variables):
+    ours = ("MLFLOW_TRACKING_URI", "MLDF_DATA_MIRROR")
+    inherited = {key: value for key, value in os.environ.items() if key not in ours}
+    return inherited | {"PYTHONPATH": str(CHECKOUT)} | variables
+
+
+@contextmanager
+def start(folder, *arguments, **variables):
+    """Yield the running workflow. Whatever is left of it at the end gets SIGKILL."""
+    with subprocess.Popen(
+        [*MLDF, "reproduce", "study.json", "--cores", "2", *arguments],
+        cwd=folder,
+        env=environment(**variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def finish(process, status=0):
+    output = process.communicate()[0]
+    assert process.returncode == status, output
+    return output
+
+
+def run(folder, *arguments, status=0, **variables):
+    with start(folder, *arguments, **variables) as process:
+        return finish(process, status)
+
+
+def job_counts(output):
+    table = output.partition("Job stats:")[2].partition("total")[0]
+    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.M)}
