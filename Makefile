@@ -12,7 +12,7 @@ MOVED := --clear
 .PHONY: $(INSTALLED)
 endif
 
-.PHONY: run test ui install lint regression accept-regression regression-study pins
+.PHONY: run test ui install lint regression accept-regression regression-study check-slurm pins
 
 run: install
 	$(PY) -m snakemake $(ARGS)
@@ -38,6 +38,9 @@ accept-regression: regression-study
 regression-study: install
 	rm -rf reports/regression
 	$(PY) -m snakemake --configfile config/regression.yaml --quiet rules
+
+check-slurm: install
+	$(PY) -m tests.cluster.check $(ARGS)
 
 install: $(INSTALLED)
 

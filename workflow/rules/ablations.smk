@@ -48,6 +48,7 @@ rule layer_overrun:
     priority: 1
     resources:
         mem_mb=dataset_memory,
+        runtime=minutes,
     params:
         command=fit_command,
     shell:
@@ -62,10 +63,13 @@ rule label_removal:
         REMOVAL,
     log:
         f"{FOLDER}/logs/label_removal/{{dataset}}/{{split}}.log",
+    group:
+        batch
     threads: 1
     priority: 1
     resources:
         mem_mb=dataset_memory,
+        runtime=batched_minutes,
     params:
         command=fit_command,
     shell:

@@ -16,6 +16,7 @@ from mldf._errors import InputError
 from mldf.study import store
 from mldf.study.agenda import Agenda
 from mldf.study.config import load_config
+from mldf.study.memory import SMALL_DATASET_MB
 from mldf.study.methods import METHODS, own_estimators
 
 # There is no `configfile:` here, since Snakemake would merge its mappings into the user's.
@@ -79,8 +80,19 @@ def dataset_memory(wildcards, input):
 
 def batch(wildcards):
     """On a cluster, jobs on small datasets are too short to be submitted one by one."""
-    small = AGENDA.memory_mb(DATASET_NAMES[wildcards.dataset]) < 800
+    small = AGENDA.memory_mb(DATASET_NAMES[wildcards.dataset]) <= SMALL_DATASET_MB
     return "small" if small else None
+
+
+def minutes(wildcards):
+    """What to ask a cluster for. The limit counts twice, since `log_models` fits once more."""
+    limits = [CONFIG.time_limit, *(method.time_limit for method in CONFIG.methods.values())]
+    return max(240, *(int(2 * (limit or 0) / 60) + 10 for limit in limits))
+
+
+def batched_minutes(wildcards):
+    """A batch gets the sum of its jobs' minutes."""
+    return 30 if batch(wildcards) else minutes(wildcards)
 
 
 def estimators_to_compile(order):

@@ -54,6 +54,7 @@ rule fit:
     threads: 1
     resources:
         mem_mb=dataset_memory,
+        runtime=batched_minutes,
     params:
         command=fit_command,
     shell:

@@ -4,15 +4,21 @@ jobs: 100
 local-cores: 2
 latency-wait: 60
 default-resources:
-  runtime: 240  # minutes; keep it above the study's time_limit
+  runtime: 60  # minutes, to prepare a dataset; the fits declare their own
   # slurm_account: ...
   # slurm_partition: ...
-# Fits on small datasets go four to a submission. Every other job is submitted alone.
+
+# The most cores of one submission. With one, a group's fits run in turn, and no core waits for the
+# slowest of them.
+cores: 1
+# Fits on small datasets go eight to a submission. Every other job is submitted alone.
 group-components:
-  small: 4
+  small: 8
 
 scheduler: greedy
 keep-going: true
 show-failed-logs: true
 nolock: true
-rerun-incomplete: true
+# Outputs are written atomically, so one that exists is whole, even if Snakemake never saw it end.
+ignore-incomplete: true
+rerun-incomplete: true  # or --report would stop at such a file
