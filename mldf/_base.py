@@ -82,7 +82,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def _learn_target(self, y: Any) -> np.ndarray:
         Y, classes = learn_target(y)
         self.n_labels_ = Y.shape[1]
-        self.multilabel_ = classes is None
+        self._multilabel = classes is None
         # One pair per label: scikit-learn's scorers would read a flat [0, 1] as a binary target.
         self.classes_ = np.tile([0, 1], (self.n_labels_, 1)) if classes is None else classes
         self.label_names_ = [str(name) for name in y] if is_frame(y) and classes is None else None
@@ -101,7 +101,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows predicted exactly."""
         predictions = self.predict(X)
-        truth = label_matrix(y) if self.multilabel_ else y
+        truth = label_matrix(y) if self._multilabel else y
         return float(accuracy_score(truth, predictions, sample_weight=sample_weight))
 
     def _features(self, X: Any) -> Matrix:
@@ -110,10 +110,10 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
 
     def _as_probabilities(self, scores: np.ndarray) -> np.ndarray:
         scores = np.clip(np.asarray(scores, np.float64), _MARGIN, 1 - _MARGIN)
-        return scores if self.multilabel_ else scores / scores.sum(axis=1, keepdims=True)
+        return scores if self._multilabel else scores / scores.sum(axis=1, keepdims=True)
 
     def _decide(self, scores: np.ndarray) -> np.ndarray:
-        if self.multilabel_:
+        if self._multilabel:
             return (scores > 0.5).astype(self._label_dtype)
         return self.classes_[scores.argmax(axis=1)]
 
@@ -130,7 +130,7 @@ def label_scores(estimator: Any, X: Matrix, n_labels: int) -> np.ndarray:
         if isinstance(scores, list):
             pairs = zip(scores, estimator.classes_, strict=True)
             scores = np.column_stack([_share_of_ones(*pair) for pair in pairs])
-        elif n_labels == 1 and not getattr(estimator, "multilabel_", False):
+        elif n_labels == 1 and not getattr(estimator, "_multilabel", False):
             scores = _share_of_ones(scores, estimator.classes_)
     elif hasattr(estimator, "decision_function"):
         scores = expit(estimator.decision_function(X))

@@ -30,12 +30,12 @@ def is_frame(value: object) -> bool:
 
 def learn_features(estimator: Any, X: Any) -> Matrix:
     """Return X as floats, and note its columns on the estimator."""
-    estimator.columns_ = None
+    estimator._columns = None
     if not is_frame(X):
         return _canonical(validate_data(estimator, X, **_FEATURE_RULES))
     from mldf.datasets.columns import Columns
 
-    estimator.columns_ = Columns.learn(X)
+    estimator._columns = Columns.learn(X)
     estimator.n_features_in_ = X.shape[1]
     vars(estimator).pop("feature_names_in_", None)
     if all(isinstance(name, str) for name in X.columns):
@@ -45,7 +45,7 @@ def learn_features(estimator: Any, X: Any) -> Matrix:
 
 def known_features(estimator: Any, X: Any) -> Matrix:
     """Return new rows as floats, in the columns that the estimator was fitted on."""
-    columns = estimator.columns_
+    columns = estimator._columns
     if columns is not None and is_frame(X):
         return _canonical(check_array(columns.encode(X), input_name="X", **_FEATURE_RULES))
     if columns is not None:

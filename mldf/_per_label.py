@@ -22,7 +22,7 @@ class PerLabel:
     labels that are constant in training.
     """
 
-    multilabel_ = True
+    _multilabel = True
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

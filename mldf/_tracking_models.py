@@ -103,8 +103,8 @@ def _signature(estimator: Any) -> Any:
     def columns(names: list[str]) -> Schema:
         return Schema([ColSpec("double", name) for name in names])
 
-    if estimator.columns_ is None:
+    if estimator._columns is None:
         inputs = Schema([TensorSpec(np.dtype(np.float64), (-1, estimator.n_features_in_))])
     else:
-        inputs = columns(estimator.columns_.names)
+        inputs = columns(estimator._columns.names)
     return ModelSignature(inputs, columns(estimator.label_names_))

@@ -32,7 +32,6 @@ class ECC(Baseline):
 
     Attributes
     ----------
-    orders_ : ndarray, chains x labels
     penalty_ : float or None
         The default learner's L2 penalty, which is 1 / C.
     """
@@ -59,18 +58,18 @@ class ECC(Baseline):
         self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
     ) -> None:
         n_rows, n_labels = Y.shape
-        self.orders_ = np.array([random.permutation(n_labels) for _ in range(self.n_chains)])
+        self._orders = np.array([random.permutation(n_labels) for _ in range(self.n_chains)])
         samples = random.integers(n_rows, size=(self.n_chains, n_rows))
-        seeds = random.integers(2**31, size=self.orders_.shape).tolist()
+        seeds = random.integers(2**31, size=self._orders.shape).tolist()
         self.penalty_: float | None = None
         if self.estimator is None:
             X = self._scaler.transform(X).astype(np.float32)
-            self.penalty_ = _chain_penalty(X, Y[:, self.orders_[0]], weight, random)
+            self.penalty_ = _chain_penalty(X, Y[:, self._orders[0]], weight, random)
         else:
             X = self._scaler.impute(X)
 
         def fit_chain(chain: int) -> LogisticChain | LearnerChain:
-            ordered, rows = Y[:, self.orders_[chain]], samples[chain]
+            ordered, rows = Y[:, self._orders[chain]], samples[chain]
             if self.penalty_ is None:
                 return LearnerChain.fit(
                     self.estimator, X[rows], ordered[rows], weight[rows], seeds[chain]
@@ -85,7 +84,7 @@ class ECC(Baseline):
     def _score_rows(self, X: Matrix) -> np.ndarray:
         X = self._scaler.impute(X) if self.penalty_ is None else self._scaler.transform(X)
         total = np.zeros((X.shape[0], self.n_labels_))
-        for order, chain in zip(self.orders_, self._chains, strict=True):
+        for order, chain in zip(self._orders, self._chains, strict=True):
             total[:, order] += chain.scores(X)
         return total / len(self._chains)
 

@@ -37,7 +37,6 @@ class RAkEL(Baseline):
 
     Attributes
     ----------
-    subsets_ : ndarray, subsets x subset size
     penalty_ : float or None
         The default learner's L2 penalty, which is 1 / C.
     """
@@ -68,13 +67,13 @@ class RAkEL(Baseline):
     ) -> None:
         n_labels = Y.shape[1]
         wanted = self.n_subsets or 2 * n_labels
-        self.subsets_ = draw_subsets(n_labels, wanted, self.subset_size, random)
-        powersets = [Powerset.of(Y, subset) for subset in self.subsets_]
+        self._subsets = draw_subsets(n_labels, wanted, self.subset_size, random)
+        powersets = [Powerset.of(Y, subset) for subset in self._subsets]
         self.penalty_: float | None = None
         self._models: list[LogisticBatch] | list[LearnerModel]
         if self.estimator is None:
             X = self._scaler.transform(X).astype(np.float32)
-            penalty = _powerset_penalty(X, Y, self.subsets_[:_TUNING_SUBSETS], weight, random)
+            penalty = _powerset_penalty(X, Y, self._subsets[:_TUNING_SUBSETS], weight, random)
             self.penalty_ = penalty
             self._models = self._map(
                 lambda batch: LogisticBatch.fit(X, batch, weight, penalty),
@@ -93,7 +92,7 @@ class RAkEL(Baseline):
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         X = self._scaler.impute(X) if self.penalty_ is None else self._scaler.transform(X)
-        return _marginal_sums(self._models, X, self.n_labels_) / np.bincount(self.subsets_.ravel())
+        return _marginal_sums(self._models, X, self.n_labels_) / np.bincount(self._subsets.ravel())
 
 
 def draw_subsets(n_labels: int, wanted: int, size: int, random: np.random.Generator) -> np.ndarray:

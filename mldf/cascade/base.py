@@ -53,8 +53,8 @@ class CascadeClassifier(MultiLabelClassifier):
         ]
 
     def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
-        inputs = self._encoder.code(X)
-        return replay(self._stages, inputs, self.n_labels_, effective_n_jobs(self.n_jobs))
+        n_threads = effective_n_jobs(self.n_jobs)
+        return replay(self._stages, self._encoder.code(X, n_threads), self.n_labels_, n_threads)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         batches = row_batches(X, min(X.shape[1], 1 << 16) + 32 * self.n_labels_)

@@ -26,12 +26,12 @@ def checked_names(given: Sequence[Any] | None, default: list[str], argument: str
 
 
 def known_feature_names(model: Any) -> list[str]:
-    return model.columns_.encoded_names if model.columns_ else numbered("x", model.n_features_in_)
+    return model._columns.encoded_names if model._columns else numbered("x", model.n_features_in_)
 
 
 def known_label_names(model: Any) -> list[str]:
     """What each column of `predict_proba` is called."""
-    if not model.multilabel_:
+    if not model._multilabel:
         return [str(value) for value in model.classes_]
     return list(model.label_names_ or numbered("y", model.n_labels_))
 

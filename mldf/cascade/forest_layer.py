@@ -73,8 +73,9 @@ class ForestTrainer:
         seed: int,
         n_threads: int,
     ) -> Self:
-        bins = Bins.learn(X)
-        return cls(recipe, bins, TrainingSet.of(bins.code(X), Y, weights), folds, seed, n_threads)
+        bins = Bins.learn(X, n_threads)
+        data = TrainingSet.of(bins.code(X, n_threads), Y, weights)
+        return cls(recipe, bins, data, folds, seed, n_threads)
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[ForestLayer, np.ndarray]:
         data, previous_bins = join_previous(self.data, previous, self.n_threads)

@@ -1,6 +1,5 @@
 """gcForest (Zhou and Feng): the deep forest for one class per row."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from mldf._inputs import Matrix, row_batches
 from mldf.cascade.base import CascadeClassifier
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestTrainer
-from mldf.cascade.loop import Track, Trainer, replay
+from mldf.cascade.loop import Track, Trainer
 from mldf.cascade.patch_forests import DEFAULT_MAX_PATCHES, ScanTrainer, forest_kinds
 from mldf.cascade.representation import Judge
 from mldf.cascade.scanned_level import ScanEncoder, ScannedTrainer
@@ -134,12 +133,6 @@ class GCForestClassifier(CascadeClassifier):
             X, Y, weights, folds, self.n_estimators, self.max_patches, seed, n_threads
         )
         return ScannedTrainer.on(self._level, scanner, windows)
-
-    def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
-        if not isinstance(self._encoder, ScanEncoder):
-            return super()._staged_scores(X)
-        n_threads = effective_n_jobs(self.n_jobs)
-        return replay(self._stages, self._encoder.code(X, n_threads), self.n_labels_, n_threads)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         # A scanned row can be far wider than the row that it came from.

@@ -21,7 +21,7 @@ from mldf._threads import thread_map
 class Unchanged(NamedTuple):
     """The encoder of learners that read the features themselves."""
 
-    def code(self, X: Matrix) -> Matrix:
+    def code(self, X: Matrix, n_threads: int = 1) -> Matrix:
         return X
 
 

@@ -20,7 +20,7 @@ LEAST_IMPROVEMENT = 1e-4
 
 
 class Encoder(Protocol):
-    def code(self, X: Matrix) -> Any:
+    def code(self, X: Matrix, n_threads: int = 1) -> Any:
         """Put rows in the form that the layers read. It is done once for all layers."""
 
 

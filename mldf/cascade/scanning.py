@@ -119,7 +119,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
             for target in self._target_names
         ]
         if self.passthrough:
-            names.extend(inputs if self.columns_ is None else self.columns_.encoded_names)
+            names.extend(inputs if self._columns is None else self._columns.encoded_names)
         return np.asarray(names, dtype=object)
 
     def _scan(self, X: Matrix, folds: np.ndarray | None = None) -> Matrix:

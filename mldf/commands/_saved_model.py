@@ -31,17 +31,17 @@ class SavedModel:
             model = mldf.load_model(path)
         if not hasattr(model, "predict_proba"):
             raise InputError(f"{path}: a {type(model).__name__} makes no predictions")
-        self.multilabel: bool = model.multilabel_
+        self.multilabel: bool = model._multilabel
         self.label_names = known_label_names(model)
-        self.columns: Columns = model.columns_ or Columns(known_feature_names(model))
-        self._named = model.columns_ is not None
-        self.source: dict[str, Any] = getattr(model, "source_", None) or {}
+        self.columns: Columns = model._columns or Columns(known_feature_names(model))
+        self._named = model._columns is not None
+        self.source: dict[str, Any] = getattr(model, "_source", None) or {}
         with naming(Path(path)):
             self._fitted_with = _stored_options(self.source)
         self.target: str | None = self._fitted_with.target
 
         # The reader encodes the rows, so from here on the model sees plain matrices.
-        model.columns_, model.n_features_in_ = None, len(self.columns.encoded_names)
+        model._columns, model.n_features_in_ = None, len(self.columns.encoded_names)
         vars(model).pop("feature_names_in_", None)
         self._model = model.set_params(n_jobs=n_jobs)
 

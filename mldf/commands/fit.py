@@ -119,9 +119,9 @@ def fit(
         raise InputError(f"{file}: {error}") from None
 
     # As if it had been fitted on the file's columns in a data frame.
-    model.columns_, model.n_features_in_ = table.columns, len(table.columns.names)
+    model._columns, model.n_features_in_ = table.columns, len(table.columns.names)
     model.label_names_ = table.label_names or None
-    model.source_ = {"options": options, "checksum": feature_checksum(table)}
+    model._source = {"options": options, "checksum": feature_checksum(table)}
     with working(f"Saving {output}"):
         model.save(path)
 
@@ -131,7 +131,7 @@ def fit(
     if as_json:
         print_json(facts)
     else:
-        _print(facts, "label" if model.multilabel_ else "class")
+        _print(facts, "label" if model._multilabel else "class")
 
 
 def _check_settings(method: str, settings: dict[str, Any], options: dict[str, Any]) -> None:

@@ -68,7 +68,7 @@ def _learner_layer(layer: LearnerLayer, flow: Flow) -> int:
         for learner in items(fits, "folds"):
             check("classifier", learner)
             require(
-                learner.columns_ is None
+                learner._columns is None
                 and learner.n_features_in_ == flow.n_features + flow.n_previous
                 and learner.n_labels_ == flow.n_labels,
                 "a learner does not fit its layer",

@@ -23,12 +23,12 @@ from mldf.storage.registry import (
 )
 from mldf.trees.estimator import PCTForestClassifier
 
-INPUTS = ("_fitted", "n_features_in_", "feature_names_in_", "columns_", "source_")
-CLASSIFIER = (*INPUTS, "n_labels_", "multilabel_", "classes_", "label_names_", "_label_dtype")
+INPUTS = ("_fitted", "n_features_in_", "feature_names_in_", "_columns", "_source")
+CLASSIFIER = (*INPUTS, "n_labels_", "_multilabel", "classes_", "label_names_", "_label_dtype")
 CASCADE = (*CLASSIFIER, "_encoder", "_stages", "n_layers_", "history_")
 SCANNER = (*INPUTS, "_scans", "_target_names", "_sklearn_output_config")
 
-_OPTIONAL = {"feature_names_in_", "source_", "_sklearn_output_config"}
+_OPTIONAL = {"feature_names_in_", "_source", "_sklearn_output_config"}
 _LABEL_TYPES = {np.dtype(code).name for code in "?bhilqBHILQefdg"}
 _OUTPUT_FORMS = {"default", "pandas", "polars"}
 _MOST_NAME_CHARACTERS = 1 << 30  # a column's name is repeated for each of its categories
@@ -51,16 +51,16 @@ def check_inputs(model: Any) -> int:
     if hasattr(model, "feature_names_in_"):
         names = array(model.feature_names_in_, "feature_names_in_", object, n_given)
         require(all(isinstance(name, str) for name in names), "a feature's name is not text")
-    require(type(getattr(model, "source_", None)) in (dict, type(None)), "source_ is no mapping")
-    if model.columns_ is None:
+    require(type(getattr(model, "_source", None)) in (dict, type(None)), "_source is no mapping")
+    if model._columns is None:
         return n_given
     from mldf.datasets.columns import Columns  # loads pandas
 
-    require(type(model.columns_) is Columns, "columns_ is malformed")
-    Columns.from_json(model.columns_.to_json())  # refuses a name that comes twice, for one
-    repeated = sum(len(name) * len(values) for name, values in model.columns_.categories.items())
+    require(type(model._columns) is Columns, "_columns is malformed")
+    Columns.from_json(model._columns.to_json())  # refuses a name that comes twice, for one
+    repeated = sum(len(name) * len(values) for name, values in model._columns.categories.items())
     require(repeated <= _MOST_NAME_CHARACTERS, "the columns' names are too long")
-    return len(model.columns_.encoded_names)
+    return len(model._columns.encoded_names)
 
 
 def _check_parameters(model: Any) -> None:
@@ -74,9 +74,9 @@ def _check_parameters(model: Any) -> None:
 def check_labels(model: Any) -> int:
     """Check what all classifiers have, and return the number of labels."""
     n_labels = integer(model.n_labels_, "n_labels_", least=1)
-    require(type(model.multilabel_) is bool, "multilabel_ is not a truth value")
+    require(type(model._multilabel) is bool, "_multilabel is not a truth value")
     require(type(model.classes_) is np.ndarray, "classes_ is not an array")
-    shape = (n_labels, 2) if model.multilabel_ else (n_labels,)
+    shape = (n_labels, 2) if model._multilabel else (n_labels,)
     array(model.classes_, "classes_", model.classes_.dtype, *shape)
     known = type(model._label_dtype) is str and model._label_dtype in _LABEL_TYPES
     require(known, "the labels' type is unknown")

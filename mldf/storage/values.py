@@ -25,6 +25,8 @@ from mldf.storage.registry import (
     within,
 )
 
+# The private attributes that the format knows by another name.
+_FIELD_OF = {"_columns": "columns_", "_multilabel": "multilabel_", "_source": "source_"}
 _PLAIN = (type(None), bool, int, float, str)
 _DTYPES = re.compile(r"b1|[iu][1248]|f[248]|[US][1-9][0-9]{0,5}|[Mm]8\[([YMWDhm]|[mun]?s)\]")
 _TWISTER_WORDS = 624
@@ -161,8 +163,9 @@ def _record(kind: Kind, fields: dict[str, Any]) -> Any:
 
 def _estimator_fields(kind: Kind, model: Any) -> dict[str, Any]:
     state = {name: vars(model)[name] for name in kind.state or () if name in vars(model)}
-    if hasattr(state.get("columns_"), "to_json"):
-        state["columns_"] = state["columns_"].to_json()
+    if hasattr(state.get("_columns"), "to_json"):
+        state["_columns"] = state["_columns"].to_json()
+    state = {_FIELD_OF.get(name, name): value for name, value in state.items()}
     return {"parameters": model.get_params(deep=False), "state": state}
 
 
@@ -172,12 +175,14 @@ def _estimator(kind: Kind, fields: dict[str, Any]) -> Any:
         raise Damaged("an estimator has no parameters or no state")
     _refuse_unknown(kind, fields, ("parameters", "state"))
     _refuse_unknown(kind, parameters, kind.cls._get_param_names())
-    _refuse_unknown(kind, state, kind.state)
-    if state.get("columns_") is not None:
+    attribute_of = {_FIELD_OF.get(name, name): name for name in kind.state or ()}
+    _refuse_unknown(kind, state, attribute_of)
+    state = {attribute_of[field]: value for field, value in state.items()}
+    if state.get("_columns") is not None:
         from mldf.datasets.columns import Columns  # loads pandas
 
-        require(_is_json(state["columns_"]), "its columns are not plain text")
-        state["columns_"] = Columns.from_json(state["columns_"])
+        require(_is_json(state["_columns"]), "its columns are not plain text")
+        state["_columns"] = Columns.from_json(state["_columns"])
     model = kind.cls(**parameters)
     vars(model).update(state)
     return model

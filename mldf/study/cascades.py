@@ -28,7 +28,7 @@ def start_cascade(
     """Set up what `estimator.fit` would, with the test rows ready to be scored layer by layer."""
     estimator._validate_params()
     trainer = estimator._trainer(X_train, Y_train, None, draw_seed(estimator.random_state))
-    return trainer, HeldOut(trainer.encoder.code(X_test), Y_test)
+    return trainer, HeldOut(trainer.encoder.code(X_test, trainer.n_threads), Y_test)
 
 
 def curve_of(track: Track) -> Curve:

@@ -22,7 +22,7 @@ def keep_model(estimator: Any, data: Arrays, train: np.ndarray, path: str) -> di
     estimator.label_names_ = data.label_names
     names = data.feature_names
     if 0 < len(names) <= _MOST_NAMED_FEATURES and len(set(names)) == len(names):
-        estimator.columns_ = Columns(names)
+        estimator._columns = Columns(names)
         estimator.feature_names_in_ = np.array(names, object)
     estimator.save(path)
     return {"model_checksum": model_checksum(path)}

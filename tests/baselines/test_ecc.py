@@ -49,13 +49,13 @@ def test_each_chain_has_its_own_sample_and_order_and_trains_on_true_labels():
     row_numbers = np.arange(300.0)[:, None]
     model = ECC(Recorder(), random_state=0).fit(row_numbers, Y)
     samples = []
-    for order, chain in zip(model.orders_, model._chains, strict=True):
+    for order, chain in zip(model._orders, model._chains, strict=True):
         last = chain.links[-1][1].model
         rows = last.X_[:, 0].astype(int)
         assert len(rows) == 300 and 0.55 < len(set(rows)) / 300 < 0.72
         np.testing.assert_array_equal(np.column_stack([last.X_[:, 1:], last.y_]), Y[rows][:, order])
         samples.append(rows)
-    assert len(np.unique(samples, axis=0)) == 10 and len(np.unique(model.orders_, axis=0)) > 5
+    assert len(np.unique(samples, axis=0)) == 10 and len(np.unique(model._orders, axis=0)) > 5
     scores = model.predict_proba(row_numbers[:1])[0]
     assert scores == pytest.approx(Y[np.concatenate(samples)].mean(axis=0))
 

@@ -21,8 +21,8 @@ def test_subsets_are_distinct_and_cover_every_label(n_labels, wanted, size, seed
 
 
 def test_the_default_is_twice_the_labels_in_threes():
-    assert RAkEL().fit(*linear_labels(n_labels=8)).subsets_.shape == (16, 3)
-    assert RAkEL().fit(*linear_labels(n_labels=4)).subsets_.shape == (4, 3)
+    assert RAkEL().fit(*linear_labels(n_labels=8))._subsets.shape == (16, 3)
+    assert RAkEL().fit(*linear_labels(n_labels=4))._subsets.shape == (4, 3)
 
 
 def test_scores_are_mean_marginals_of_powerset_classifiers():
@@ -32,7 +32,7 @@ def test_scores_are_mean_marginals_of_powerset_classifiers():
     model = RAkEL(random_state=0).fit(X, Y)
     learner = LogisticRegression(C=1 / model.penalty_, tol=1e-8)
     votes = [[] for _ in Y.T]
-    for subset in model.subsets_:
+    for subset in model._subsets:
         learner.fit(X, ["".join(map(str, row)) for row in Y[:, subset]])
         for place, label in enumerate(subset):
             holds = [name[place] == "1" for name in learner.classes_]

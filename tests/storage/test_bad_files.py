@@ -68,7 +68,7 @@ def assert_harmless(load, content, name):
     try:
         scores = answer(model, rows(name))
     except InputError:
-        assert getattr(model, "columns_", None) != opened(name).columns_
+        assert getattr(model, "_columns", None) != opened(name)._columns
         return
     assert len(scores) == rows(name).shape[0] and np.isfinite(scores).all()
     if hasattr(model, "predict"):

@@ -38,9 +38,7 @@ class Embedding(NamedTuple):
     is_word: np.ndarray  # per column, bool; every sparse column is one
     scale: np.ndarray  # per column, float32
     fill: np.ndarray  # per dense column that is no word, float32: the code for a missing value
-    word_length: (
-        float  # every row's words are scaled to this length, so that long texts match short
-    )
+    word_length: float  # of every row's words once scaled, so that long texts match short
 
     @classmethod
     def learn(cls, X: Matrix) -> Self:
@@ -66,8 +64,8 @@ class Embedding(NamedTuple):
         floats = scale.astype(np.float32), fill.astype(np.float32)
         return cls(bins, is_word, *floats, float(np.sqrt(mean_squared_length)))
 
-    def code(self, X: Matrix) -> Inputs:
-        binned = self.bins.code(X)
+    def code(self, X: Matrix, n_threads: int = 1) -> Inputs:
+        binned = self.bins.code(X, n_threads)
         codes = binned.dense[:, ~self.is_word[: self.bins.n_dense]]
         dense = np.where(codes == MISSING, self.fill, codes) * self.scale[~self.is_word]
         words = _word_codes(self.bins, binned, self.is_word)

@@ -90,6 +90,6 @@ class MLDFPlusClassifier(CascadeClassifier):
             _, self.thresholds_ = search(Y, track.kept_train.astype(np.float64), weights)
 
     def _decide(self, scores: np.ndarray) -> np.ndarray:
-        if self.multilabel_:
+        if self._multilabel:
             return (scores > self.thresholds_).astype(self._label_dtype)
         return super()._decide(scores)
