@@ -1,4 +1,4 @@
-"""Brings MLflow up to date with a study's files.
+"""Brings MLflow up to date with a study's files. Internal: users run `mldf track`.
 
 Each run is tagged with a key (which result it is) and, once all else is written, a digest (what
 it holds). A run without the right digest is stale or half-written, so a sync may die anywhere.

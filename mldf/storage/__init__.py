@@ -2,7 +2,7 @@
 
 `container` turns a description and arrays into bytes, and `values` a model into those two.
 `forests`, `cascades`, `plus`, `scans` and `estimators` register the types that a file may hold,
-each with its check.
+each with its check. All is internal but for `mldf.load_model`.
 """
 
 import os
