@@ -1,4 +1,4 @@
-"""Multi-label data: the catalogue, the built-in datasets and a reader for each file format. Internal."""
+"""The catalogue, the built-in datasets and a reader for each file format. Internal."""
 
 from typing import TYPE_CHECKING, Any
 
