@@ -1,20 +1,26 @@
-"""Run one split of the large datasets, and write its time and memory to docs/speed.md.
+"""Measure time and memory on the large datasets, and write their sections of docs/speed.md.
 
 mediamill and eurlex-sm are stood in for by synthetic data of their shapes. Finished jobs are kept,
-so the command can be run again after an interruption. Run it from the top of a checkout.
+so the command can be run again after an interruption. Run it from the top of a checkout, and name
+a part to run only that.
 """
 
+import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import click
+import pandas as pd
 from scipy.io import savemat
 
-from benchmarks.common import publish, table
+from benchmarks.common import in_fresh_process, machine, publish, split_of, table
+from benchmarks.publish import PUBLISHED
 from benchmarks.synthetic import synthetic
+from mldf import MLDFClassifier, evaluate
 from mldf._files import atomic_path
-from mldf.study.config import load_config
+from mldf.report import wording
 from mldf.study.memory import job_memory_mb
 from mldf.study.results import Result, Study
 from mldf.study.store import load_study
@@ -23,19 +29,6 @@ from mldf.study.store import load_study
 SHAPES = {
     "mediamill": (43_907, 120, 101, 4.376, None),
     "eurlex-sm": (19_348, 5_000, 201, 2.213, 237),
-}
-CONFIG = "config/large.yaml"
-SMALL = "datasets=[cal500,enron,image,scene,yeast]"
-STUDIES = {
-    "large": ["--configfile", CONFIG],
-    "delicious": [
-        "--config",
-        "study=delicious",
-        "datasets=[delicious]",
-        "methods=[mldf]",
-        "repeats=1",
-    ],
-    "small": ["--configfile", "config/paper.yaml", "--config", "study=small", SMALL, "repeats=2"],
 }
 PAPER_REPEATS, CORES = 10, 2
 
@@ -54,48 +47,69 @@ def cost(result: Result) -> str:
     return f"{result.wall_seconds:,.0f} s, {result.peak_memory_mb / 1024:.1f} GB"
 
 
-def hours(large: Study, small: Study) -> str:
-    ablations = [small.ablations[name] for name in ("layer_overrun", "label_removal")]
-    small_jobs = [result for part in (small.comparison, *ablations) for result in part]
-    per_repeat = {"The five small datasets": sum(r.wall_seconds for r in small_jobs) / 2}
-    for name in large.datasets:
-        seconds = sum(r.wall_seconds for r in large.comparison if r.dataset == name)
-        twice = name.startswith("corel16k")
-        per_repeat["Both corel16k" if twice else name] = seconds * (1 + twice)
-    per_repeat["**The whole study**"] = sum(per_repeat.values())
-    rows = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in per_repeat.items()]
+def costs(study: Study) -> str:
+    cells = {(result.method, result.dataset): cost(result) for result in study.comparison}
+    rows = [[m, *(cells[m, name] for name in study.datasets)] for m in study.plan.methods]
+    declared = (job_memory_mb(d.rows, d.features, d.labels) for d in study.datasets.values())
+    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared)])
+    return table(["Method", *study.datasets], rows)
+
+
+def hours(study: Study) -> str:
+    """The published jobs give the seven datasets that we hold, and `study` the other two."""
+    published = pd.read_csv(PUBLISHED / "jobs.csv")
+    per_job = published.groupby(["dataset", "method"]).wall_seconds.mean()
+    per_repeat = per_job.groupby("dataset").sum()
+    is_corel = per_repeat.index.str.startswith("corel16k")
+    seconds = {
+        "The five small datasets": per_repeat[~is_corel].sum(),
+        "Both corel16k": per_repeat[is_corel].sum(),
+    }
+    for name in study.datasets:
+        seconds[name] = sum(r.wall_seconds for r in study.comparison if r.dataset == name)
+    seconds["**The whole study**"] = sum(seconds.values())
+    rows = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in seconds.items()]
     return table(["Ten repeats of every method and ablation", "Hours on two cores"], rows)
 
 
-def summary() -> str:
-    folders = [Path("reports", name) for name in STUDIES]
-    studies = {folder.name: load_study(folder) for folder in folders if folder.exists()}
-    large, *others = (study for name, study in studies.items() if name != "small")
-    facts = {name: each for study in (large, *others) for name, each in study.datasets.items()}
-    results = [result for study in (large, *others) for result in study.comparison]
-    cells = {(result.method, result.dataset): cost(result) for result in results}
-    methods = load_config([Path(CONFIG)]).methods
-    rows = [[m, *(cells.get((m, name), "not run") for name in facts)] for m in methods]
-    declared = (job_memory_mb(each.rows, each.features, each.labels) for each in facts.values())
-    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared)])
-    parts = [table(["Method", *facts], rows)]
-    if "small" in studies and len(large.comparison) == len(methods) * len(large.datasets):
-        parts.append(hours(large, studies["small"]))
-    machine = results[0].provenance
-    parts.append(
-        f"Measured at commit {machine['commit'][:8]} on {machine['cpu']}, {machine['cores']} "
-        "cores, with one thread a job and both cores at work."
-    )
-    return "\n\n".join(parts)
+def shapes() -> str:
+    write_synthetic()
+    command = [sys.executable, "-m", "snakemake", "--configfile", "config/large.yaml"]
+    subprocess.run(command, check=True)
+    study = load_study("reports/large")
+    commits = wording.listed(sorted({r.provenance["commit"][:8] for r in study.comparison}))
+    hardware = "{cpu}, {cores} cores".format(**study.comparison[0].provenance)
+    note = f"Measured at {commits} on {hardware}, with one thread a job and both cores at work."
+    return "\n\n".join([costs(study), hours(study), note])
+
+
+def fit_delicious() -> list[str]:
+    split = split_of("delicious")
+    started = time.perf_counter()
+    model = MLDFClassifier(random_state=0).fit(split.X_train, split.Y_train)
+    scores = model.predict_proba(split.X_test)
+    return [
+        f"{len(model.history_)}, {model.n_layers_}",
+        f"{time.perf_counter() - started:,.0f} s",
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB",
+        f"{evaluate(split.Y_test, scores)['average_precision']:.3f}",
+    ]
+
+
+def delicious() -> str:
+    note = machine("numba")
+    header = ["Layers grown, kept", "Fit and predict", "Peak memory", "Average precision"]
+    return f"{table(header, [in_fresh_process(fit_delicious)], 0)}\n\n{note}"
+
+
+PARTS = {"shapes": shapes, "delicious": delicious}
 
 
 @click.command(help=__doc__)
-@click.option("--so-far", is_flag=True, help="Run nothing, and write what has finished.")
-def main(so_far: bool) -> None:
-    write_synthetic()
-    for arguments in () if so_far else STUDIES.values():
-        subprocess.run([sys.executable, "-m", "snakemake", *arguments], check=True)
-    publish("speed.md", "large", summary())
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: tuple[str, ...]) -> None:
+    for part in parts or PARTS:
+        publish("speed.md", part, PARTS[part]())
 
 
 if __name__ == "__main__":

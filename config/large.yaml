@@ -5,5 +5,4 @@ repeats: 1
 datasets:
   - {name: synthetic-mediamill, path: data/synthetic/mediamill.mat}
   - {name: synthetic-eurlex-sm, path: data/synthetic/eurlex-sm.mat}
-  - corel16k-s1
 methods: [mldf, mldf-mean, mldf-no-reuse, mldf-plus, rf-pct, dbpnn, mlfe, rakel, ecc]

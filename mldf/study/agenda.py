@@ -88,7 +88,7 @@ class Agenda:
             return job_memory_mb(facts.rows, facts.features, facts.labels)
         if path is None and (entry := CATALOGUE.get(dataset)):
             return job_memory_mb(entry.rows, entry.features, entry.labels)
-        return job_memory_mb(path.stat().st_size if path else 0, 1, 0)
+        return job_memory_mb(1, path.stat().st_size if path else 0, 0)
 
     def _add_fits(self, dataset: str, method: MethodEntry) -> list[Path]:
         """`method` may be an ablation, without a recipe."""
