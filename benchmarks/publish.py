@@ -1,7 +1,7 @@
 """Run the paper's study on the datasets that we hold, and copy its report to reports/published/.
 
 Finished jobs are kept, so the command can be run again after an interruption. It also writes the
-tables of docs/results.md. Run it from the top of a checkout.
+tables of docs/results.md and the README. Run it from the top of a checkout.
 """
 
 import shlex
@@ -97,6 +97,8 @@ def main(so_far: bool) -> None:
     copy_report(load_study(SOURCE))
     for name in QUOTED_TABLES:
         publish("results.md", name, (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip())
+    _, verdicts, _ = (PUBLISHED / "tables/verdicts.md").read_text("utf-8").split("\n\n")
+    publish("../README.md", "verdicts", verdicts)
 
 
 if __name__ == "__main__":
