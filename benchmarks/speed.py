@@ -20,10 +20,10 @@ PARTS = ["forests", "xgboost", "cascades", "threads", "scaling", "start-up"]
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option(
     "--thinning",
-    default=1,
+    default=10,
     type=click.IntRange(1),
     show_default=True,
-    help="On the three large datasets, give both cascades one in this many of the trees.",
+    help="On the three large datasets, both cascades get one in this many of the trees.",
 )
 def main(parts: tuple[str, ...], thinning: int) -> None:
     threadpool_limits(1)

@@ -26,7 +26,7 @@ from mldf.cascade.mldf import published_layer
 from mldf.study.scoring import Split
 
 N_LAYERS = 4
-MANY_ROWS = 2000  # above this the peer takes minutes, and --thinning applies
+MANY_ROWS = 2000  # above this the peer takes a quarter of an hour, so both get fewer trees
 
 
 def thinned_layer(thinning: int, depth: int, n_inputs: int) -> list[Any]:
