@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from mldf.baselines import DBPNN, ECC, RAkEL
 from mldf.datasets import Dataset, load_dataset
-from mldf.measures import evaluate
+from mldf.inspection.evaluation import evaluate
 from mldf.study.splits import split_rows
 
 TOLERANCE = 0.03

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from mldf import load_dataset
-from mldf._files import write_text
+from mldf.core.files import write_text
 from mldf.study.provenance import provenance
 from mldf.study.scoring import Split
 from mldf.study.splits import split_rows

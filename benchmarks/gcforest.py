@@ -15,7 +15,7 @@ from benchmarks.common import machine, split_of, table
 from mldf import GCForestClassifier, load_dataset
 from mldf.cascade.folds import assign_folds
 from mldf.measures import MEASURES
-from mldf.study.methods import METHODS
+from mldf.methods import METHODS
 from mldf.study.recipes import build
 from mldf.study.scoring import score_estimator
 
@@ -49,7 +49,7 @@ def digit_sets(jobs: int) -> str:
     for method in ("mldf", "mldf-scan"):
         scores = []
         for split in tqdm(range(SET_SPLITS), method, leave=False, disable=None):
-            model = build(METHODS[method], seed=split, threads=jobs, input_shape=shape)
+            model = build(METHODS[method].recipe, seed=split, threads=jobs, input_shape=shape)
             scores.append(score_estimator(model, split_of("digit-sets", split))["scores"])
         by_measure = ([each[name] for each in scores] for name in MEASURES)
         cells = (f"{np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}" for values in by_measure)

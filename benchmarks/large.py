@@ -19,7 +19,7 @@ from benchmarks.common import in_fresh_process, machine, publish, split_of, tabl
 from benchmarks.publish import PUBLISHED
 from benchmarks.synthetic import synthetic
 from mldf import MLDFClassifier, evaluate
-from mldf._files import atomic_path
+from mldf.core.files import atomic_path
 from mldf.report import wording
 from mldf.study.memory import job_memory_mb
 from mldf.study.results import Result, Study

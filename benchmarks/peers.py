@@ -13,7 +13,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from mldf._per_label import PerLabel
+from mldf.base.per_label import PerLabel
 from mldf.study.scoring import Split
 
 # Gentler than either library's defaults, which overfit on a few hundred rows and on rare labels.

@@ -17,7 +17,7 @@ from benchmarks.common import Target, geometric_mean, publish, split_of, table, 
 from benchmarks.peers import PEERS
 from benchmarks.reference import REFERENCE, compare
 from mldf import MLDFPlusClassifier, evaluate
-from mldf.cascade.plus.layer import PARTS
+from mldf.learners.plus.layer import PARTS
 from mldf.measures import MEASURES
 from mldf.study.scoring import score_estimator
 from mldf.study.statistics import LEVEL, corrected_t_test

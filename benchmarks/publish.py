@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.common import publish, table
-from mldf._files import write_text
+from mldf.core.files import write_text
 from mldf.report import formats, render, wording
 from mldf.study.config import load_config
 from mldf.study.results import Result, Study

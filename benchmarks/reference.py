@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.common import publish, split_of, table
 from mldf.measures import MEASURES
-from mldf.study.methods import METHODS
+from mldf.methods import METHODS
 from mldf.study.recipes import build
 from mldf.study.scoring import score_estimator
 
@@ -38,7 +38,7 @@ REFERENCE = {
 
 
 def _score(method: str, dataset: str, measure: str, seed: int) -> float:
-    model, split = build(METHODS[method], seed=seed), split_of(dataset)
+    model, split = build(METHODS[method].recipe, seed=seed), split_of(dataset)
     if not hasattr(model, "measure"):
         return score_estimator(model, split)["scores"][measure]
     model.set_params(measure=measure).fit(split.X_train, split.Y_train)

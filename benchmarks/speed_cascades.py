@@ -22,7 +22,7 @@ from benchmarks.common import (
 from mldf import MLDFClassifier
 from mldf.cascade.learner_layer import LearnerTrainer
 from mldf.cascade.loop import Track
-from mldf.cascade.mldf import published_layer
+from mldf.learners.mldf import published_layer
 from mldf.study.scoring import Split
 
 N_LAYERS = 4

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from mldf._inputs import Matrix
+from mldf.core.matrices import Matrix
 
 _TOPICS = 30
 

@@ -1,17 +1,20 @@
 """Multi-label deep forest. The names below, and those of `mldf.baselines`, are the public API."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mldf._old_names import OldNames
+
 if TYPE_CHECKING:
-    from mldf.cascade.gcforest import GCForestClassifier
-    from mldf.cascade.mldf import MLDFClassifier
-    from mldf.cascade.plus import MLDFPlusClassifier
-    from mldf.cascade.scanning import MultiGrainedScanner
     from mldf.datasets import load_dataset
-    from mldf.measures import evaluate
+    from mldf.inspection.dependence import label_dependence
+    from mldf.inspection.evaluation import evaluate
+    from mldf.learners.gcforest.estimator import GCForestClassifier
+    from mldf.learners.gcforest.scanning import MultiGrainedScanner
+    from mldf.learners.mldf import MLDFClassifier
+    from mldf.learners.plus import MLDFPlusClassifier
     from mldf.storage import load_model
-    from mldf.study.dependence import label_dependence
     from mldf.trees.estimator import PCTForestClassifier
 
 __all__ = [
@@ -28,16 +31,19 @@ __all__ = [
 
 # Imported on first use, so that `mldf --help` and the workflow's planning do not wait for numba.
 _HOMES = {
-    "GCForestClassifier": "mldf.cascade.gcforest",
-    "MLDFClassifier": "mldf.cascade.mldf",
-    "MLDFPlusClassifier": "mldf.cascade.plus",
-    "MultiGrainedScanner": "mldf.cascade.scanning",
+    "GCForestClassifier": "mldf.learners.gcforest.estimator",
+    "MLDFClassifier": "mldf.learners.mldf",
+    "MLDFPlusClassifier": "mldf.learners.plus",
+    "MultiGrainedScanner": "mldf.learners.gcforest.scanning",
     "PCTForestClassifier": "mldf.trees.estimator",
-    "evaluate": "mldf.measures",
-    "label_dependence": "mldf.study.dependence",
+    "evaluate": "mldf.inspection.evaluation",
+    "label_dependence": "mldf.inspection.dependence",
     "load_dataset": "mldf.datasets",
     "load_model": "mldf.storage",
 }
+
+
+sys.meta_path.insert(0, OldNames())
 
 
 def __getattr__(name: str) -> Any:

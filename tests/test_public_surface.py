@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 
 import mldf
 from mldf.cli import main
+from mldf.methods import STUDY_METHODS
 from mldf.study.config_files import WORKFLOW
-from mldf.study.methods import METHODS
 
 
 def arguments(name, function):
@@ -53,7 +53,7 @@ def config_keys(schema, path="config"):
 
 def surface():
     schema = yaml.safe_load((WORKFLOW / "schemas/config.schema.yaml").read_text("utf-8"))
-    methods = (f"method {name}" for name in METHODS)
+    methods = (f"method {name}" for name in STUDY_METHODS)
     return {*python_names(), *command_line(), *config_keys(schema), *methods}
 
 

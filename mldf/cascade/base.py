@@ -8,10 +8,10 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
-from mldf._base import MultiLabelClassifier, draw_seed
-from mldf._inputs import Matrix, row_batches
-from mldf.cascade.loop import Track, Trainer, grow, replay
+from mldf.base.estimator import MultiLabelClassifier, draw_seed
+from mldf.cascade.loop import HeldOut, Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
+from mldf.core.matrices import Matrix, row_batches
 from mldf.measures import Measure
 
 if TYPE_CHECKING:
@@ -106,3 +106,16 @@ class CascadeClassifier(MultiLabelClassifier):
 
         check_is_fitted(self)
         return explain.draw_layers(self.history_, explain.measure_name(self), ax)
+
+
+def start_cascade(
+    estimator: CascadeClassifier,
+    X_train: Matrix,
+    Y_train: np.ndarray,
+    X_test: Matrix,
+    Y_test: np.ndarray,
+) -> tuple[Trainer, HeldOut]:
+    """Set up what `estimator.fit` would, with the test rows ready to be scored layer by layer."""
+    estimator._validate_params()
+    trainer = estimator._trainer(X_train, Y_train, None, draw_seed(estimator.random_state))
+    return trainer, HeldOut(trainer.encoder.code(X_test, trainer.n_threads), Y_test)

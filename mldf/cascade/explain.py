@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mldf._errors import InputError
-from mldf.datasets.readers.sheet import numbered
+from mldf.core.errors import InputError
 from mldf.measures import MEASURES
+from mldf.tables.sheet import numbered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

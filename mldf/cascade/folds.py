@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.trees.training import LabelSets
 
 

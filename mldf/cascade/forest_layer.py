@@ -7,8 +7,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from mldf._inputs import Matrix
-from mldf._threads import thread_map
+from mldf.core.matrices import Matrix
+from mldf.core.threads import thread_map
 from mldf.trees.binning import Binned, Bins
 from mldf.trees.forest import Forest, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet

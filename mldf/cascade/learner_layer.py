@@ -11,11 +11,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from mldf._base import MultiLabelClassifier, label_scores
-from mldf._errors import InputError
-from mldf._inputs import Matrix
-from mldf._per_label import PerLabel
-from mldf._threads import thread_map
+from mldf.base.estimator import MultiLabelClassifier, label_scores
+from mldf.base.per_label import PerLabel
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+from mldf.core.threads import thread_map
 
 
 class Unchanged(NamedTuple):

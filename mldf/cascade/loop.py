@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from tqdm import tqdm
 
-from mldf._inputs import Matrix
 from mldf.cascade.representation import Judge, mean_scores
 from mldf.cascade.reuse import Reuse, ReuseRule
+from mldf.core.matrices import Matrix
+from mldf.core.progress import progress
 
 LEAST_IMPROVEMENT = 1e-4
 
@@ -108,8 +108,8 @@ def grow(
 ) -> None:
     """Grow tracks of equal depth until each has stopped or has `max_layers` layers."""
     depths = range(len(tracks[0].history) + 1, max_layers + 1)
-    with tqdm(depths, "Growing", unit="layer", delay=5, leave=False) as progress:
-        for depth in progress:
+    with progress(depths, "Growing", unit="layer") as bar:
+        for depth in bar:
             groups: dict[tuple[int, int], list[Track]] = {}
             for track in tracks:
                 if track.overrun or not track.stopped:
@@ -119,7 +119,7 @@ def grow(
             for group in groups.values():
                 _add_layer(trainer, depth, group, held_out)
             shown = {tracks[0].judge.measure.name: tracks[0].history[-1]["score"]}
-            progress.set_postfix(shown, refresh=False)
+            bar.set_postfix(shown, refresh=False)
 
 
 def _add_layer(trainer: Trainer, depth: int, group: list[Track], held_out: HeldOut | None) -> None:

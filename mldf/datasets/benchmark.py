@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.datasets.catalogue import Entry
-from mldf.datasets.columns import Columns
 from mldf.datasets.download import fetch
-from mldf.datasets.grid import Grid
-from mldf.datasets.labels import label_matrix
-from mldf.datasets.readers import read_sheet
-from mldf.datasets.readers.arff_header import read_label_names
-from mldf.datasets.readers.sheet import Request, naming
+from mldf.encoding.columns import Columns
+from mldf.encoding.labels import label_matrix
+from mldf.tables import read_sheet
+from mldf.tables.arff_header import read_label_names
+from mldf.tables.grid import Grid
+from mldf.tables.sheet import Request, naming
 
 # The literature gives labels per row to three decimals, rounded or cut.
 _TOLERANCE = 0.0011

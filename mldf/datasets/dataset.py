@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
 
 _NAMES = (*BUILT_IN, *CATALOGUE)
@@ -117,8 +117,8 @@ def _load_named(name: str, folder: Path) -> Dataset:
 
 
 def _load_file(path: Path, options: dict[str, Any]) -> Dataset:
-    from mldf.datasets.readers.text import plain_name
     from mldf.datasets.table import read_table
+    from mldf.tables.text import plain_name
 
     if str(path) == path.stem and not os.path.lexists(path):
         raise InputError(f"{path}: no such file or dataset; the datasets are {', '.join(_NAMES)}")

@@ -10,12 +10,12 @@ from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 import requests
-from tqdm import tqdm
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from mldf._errors import InputError
-from mldf._files import DRAFT_PREFIX, atomic_path
+from mldf.core.errors import InputError
+from mldf.core.files import DRAFT_PREFIX, atomic_path
+from mldf.core.progress import progress
 from mldf.datasets.catalogue import REMOTE_FILES, RemoteFile
 
 ATTEMPTS = 4
@@ -122,10 +122,10 @@ def _download(url: str, draft: Path, size: int, title: str) -> None:
                     passing=response.status_code in _PASSING_STATUSES,
                     pause=_requested_pause(response),
                 )
-            progress = tqdm(total=size, desc=title, unit="B", unit_scale=True, delay=1)
-            with progress, draft.open("wb") as output:
+            bar = progress(None, title, total=size, unit="B", unit_scale=True)
+            with bar, draft.open("wb") as output:
                 for block in response.iter_content(1 << 16):
-                    progress.update(output.write(block))
+                    bar.update(output.write(block))
                     if output.tell() > size:
                         raise _Failure("longer than the catalogue's file", passing=True)
     except requests.Timeout:

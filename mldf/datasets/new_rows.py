@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf._errors import InputError
-from mldf.datasets.cells import show, show_some
-from mldf.datasets.columns import Columns
-from mldf.datasets.grid import Grid, named_like_identifier
-from mldf.datasets.kinds import is_identifier
-from mldf.datasets.labels import label_matrix
-from mldf.datasets.limits import check_shape
+from mldf.core.errors import InputError
 from mldf.datasets.options import Options, require_columns
-from mldf.datasets.readers import read_sheet
-from mldf.datasets.readers.sheet import Sheet, naming, numbered
 from mldf.datasets.table import Table, class_values, identifier_frame
-from mldf.datasets.tags import parse_tags
+from mldf.encoding.columns import Columns
+from mldf.encoding.kinds import is_identifier
+from mldf.encoding.labels import label_matrix
+from mldf.encoding.tags import parse_tags
+from mldf.tables import read_sheet
+from mldf.tables.cells import show, show_some
+from mldf.tables.grid import Grid, named_like_identifier
+from mldf.tables.limits import check_shape
+from mldf.tables.sheet import Sheet, naming, numbered
 
 
 def read_new_rows(

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
-from mldf._errors import InputError
-from mldf.datasets.cells import show, show_some, tidy
-from mldf.datasets.grid import Grid
-from mldf.datasets.readers.sheet import Request
+from mldf.core.errors import InputError
+from mldf.tables.cells import show, show_some, tidy
+from mldf.tables.grid import Grid
+from mldf.tables.sheet import Request
 
 
 @dataclass

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mldf._errors import InputError
-from mldf.datasets.cells import as_text, distinct, show, show_some
-from mldf.datasets.columns import Columns, category_codes, column_numbers
-from mldf.datasets.grid import Grid, Matrix
-from mldf.datasets.labels import label_matrix
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
 from mldf.datasets.options import Options, require_columns
-from mldf.datasets.readers import read_sheet
-from mldf.datasets.readers.sheet import Sheet, naming, numbered
-from mldf.datasets.tags import parse_tags
+from mldf.encoding.columns import Columns, category_codes, column_numbers
+from mldf.encoding.labels import label_matrix
+from mldf.encoding.tags import parse_tags
+from mldf.tables import read_sheet
+from mldf.tables.cells import as_text, distinct, show, show_some
+from mldf.tables.grid import Grid
+from mldf.tables.sheet import Sheet, naming, numbered
 
 
 @dataclass(frozen=True, eq=False)

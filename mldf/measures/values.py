@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mldf._compile import kernel
+from mldf.core.jit import kernel
 
 THRESHOLD = 0.5
 

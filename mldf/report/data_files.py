@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
+from mldf.inspection.removal_effects import Effects, RemovalEffects, removal_effects
 from mldf.measures import MEASURES
 from mldf.study import verdicts
 from mldf.study.results import Curve, Result, Study
 from mldf.study.scoreboard import Scoreboard
-from mldf.study.statistics import Effects, RemovalEffects, removal_effects
 from mldf.study.store import slug
 
 Rows = Iterator[Sequence[object]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from mldf._files import atomic_path, write_text
+from mldf.core.files import atomic_path, write_text
 from mldf.report import formats
 from mldf.report.data_files import data_files, matrix_files
 from mldf.report.document import Chart, Section, Table

@@ -11,8 +11,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from mldf._errors import InputError
-from mldf._files import atomic_path
+from mldf.core.errors import InputError
+from mldf.core.files import atomic_path
 from mldf.storage import container, estimators, plus, scans, values  # noqa: F401
 from mldf.storage.registry import Damaged, Unstorable
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.storage.registry import Damaged, Unstorable, require
 
 VERSION = 1

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from mldf.cascade.gcforest import GCForestClassifier
-from mldf.cascade.mldf import MLDFClassifier
-from mldf.cascade.plus import MLDFPlusClassifier
-from mldf.cascade.scanning import MultiGrainedScanner
+from mldf.learners.gcforest.estimator import GCForestClassifier
+from mldf.learners.gcforest.scanning import MultiGrainedScanner
+from mldf.learners.mldf import MLDFClassifier
+from mldf.learners.plus import MLDFPlusClassifier
 from mldf.storage.cascades import check_stages
 from mldf.storage.forests import binned_columns
 from mldf.storage.registry import (
@@ -54,7 +54,7 @@ def check_inputs(model: Any) -> int:
     require(type(getattr(model, "_source", None)) in (dict, type(None)), "_source is no mapping")
     if model._columns is None:
         return n_given
-    from mldf.datasets.columns import Columns  # loads pandas
+    from mldf.encoding.columns import Columns  # loads pandas
 
     require(type(model._columns) is Columns, "_columns is malformed")
     Columns.from_json(model._columns.to_json())  # refuses a name that comes twice, for one

@@ -7,7 +7,7 @@ import numpy as np
 from mldf.storage.registry import array, check, integer, register, require, within
 from mldf.trees.binning import MAX_COLUMNS, Bins
 from mldf.trees.forest import Forest
-from mldf.trees.growing import Trees
+from mldf.trees.kernels.growing import Trees
 
 _MOST_EDGES = 255  # a code is one byte
 _LARGEST_SHARE = 1.01  # sums of float32 weights round

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from mldf.cascade.forest_layer import ForestLayer
-from mldf.cascade.plus.combiner import N_CONTEXT_TERMS, Combiner
-from mldf.cascade.plus.embedding import Embedding, Points
-from mldf.cascade.plus.evidence import Evidence
-from mldf.cascade.plus.kernel_ridge import KernelRidge
-from mldf.cascade.plus.layer import PlusLayer
+from mldf.learners.plus.combiner import N_CONTEXT_TERMS, Combiner
+from mldf.learners.plus.embedding import Embedding, Points
+from mldf.learners.plus.evidence import Evidence
+from mldf.learners.plus.kernel_ridge import KernelRidge
+from mldf.learners.plus.layer import PlusLayer
 from mldf.storage.cascades import Flow
 from mldf.storage.forests import binned_columns
 from mldf.storage.registry import array, check, items, register, require, within

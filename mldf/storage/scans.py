@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from mldf.cascade.forest_layer import ForestLayer
-from mldf.cascade.patch_forests import KINDS, PatchForests, Scan
-from mldf.cascade.scanned_level import ScanEncoder, ScannedLevel
-from mldf.cascade.windows import Window
+from mldf.learners.gcforest.patch_forests import KINDS, PatchForests, Scan
+from mldf.learners.gcforest.scanned_level import ScanEncoder, ScannedLevel
+from mldf.learners.gcforest.windows import Window
 from mldf.storage.cascades import Flow
 from mldf.storage.forests import binned_columns
 from mldf.storage.registry import check, integer, items, register, require

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.storage.container import array_from
 from mldf.storage.registry import (
     BY_CLASS,
@@ -179,7 +179,7 @@ def _estimator(kind: Kind, fields: dict[str, Any]) -> Any:
     _refuse_unknown(kind, state, attribute_of)
     state = {attribute_of[field]: value for field, value in state.items()}
     if state.get("_columns") is not None:
-        from mldf.datasets.columns import Columns  # loads pandas
+        from mldf.encoding.columns import Columns  # loads pandas
 
         require(_is_json(state["_columns"]), "its columns are not plain text")
         state["_columns"] = Columns.from_json(state["_columns"])

@@ -13,13 +13,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.datasets.catalogue import CATALOGUE, REMOTE_FILES
+from mldf.methods import METHODS, REUSE_VARIANTS
 from mldf.study import store
 from mldf.study.config import Config, DatasetEntry, MethodEntry
 from mldf.study.job import Order
 from mldf.study.memory import job_memory_mb
-from mldf.study.methods import METHODS, REUSE_VARIANTS
 from mldf.study.results import NOT_STORABLE, Plan
 
 Record = TypeVar("Record")
@@ -125,7 +125,7 @@ class Agenda:
             self._add_fits(dataset, MethodEntry(ablation, {}, limit))
             return
         variants = [
-            self.config.methods.get(name, MethodEntry(name, METHODS[name], limit))
+            self.config.methods.get(name, MethodEntry(name, METHODS[name].recipe, limit))
             for name in REUSE_VARIANTS
         ]
         paths = [self._add_fits(dataset, variant) for variant in variants]
@@ -168,7 +168,7 @@ def _identity(entry: DatasetEntry) -> Any:
     if entry.path is None:
         files = CATALOGUE[entry.name].files if entry.name in CATALOGUE else ()
         return [entry.name, *(REMOTE_FILES[entry.name, file].sha256 for file in files)]
-    from mldf.datasets.readers.arff_header import find_xml
+    from mldf.tables.arff_header import find_xml
 
     paths = [path for path in (entry.path, find_xml(entry.path)) if path]
     return [entry.options, entry.path.suffixes, *map(_file_digest, paths)]

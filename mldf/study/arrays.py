@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf._files import atomic_path
+from mldf.core.files import atomic_path
 from mldf.study.results import FORMAT_VERSION
 
 

@@ -5,30 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mldf._base import draw_seed
-from mldf._inputs import Matrix
-from mldf.cascade.base import CascadeClassifier
-from mldf.cascade.loop import HeldOut, Track, Trainer, grow
+from mldf.cascade.base import CascadeClassifier, start_cascade
+from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
+from mldf.core.matrices import Matrix
 from mldf.measures import MEASURES
 from mldf.study.results import Curve
 
 
 def is_cascade(estimator: Any) -> bool:
     return isinstance(estimator, CascadeClassifier) and hasattr(estimator, "measure")
-
-
-def start_cascade(
-    estimator: CascadeClassifier,
-    X_train: Matrix,
-    Y_train: np.ndarray,
-    X_test: Matrix,
-    Y_test: np.ndarray,
-) -> tuple[Trainer, HeldOut]:
-    """Set up what `estimator.fit` would, with the test rows ready to be scored layer by layer."""
-    estimator._validate_params()
-    trainer = estimator._trainer(X_train, Y_train, None, draw_seed(estimator.random_state))
-    return trainer, HeldOut(trainer.encoder.code(X_test, trainer.n_threads), Y_test)
 
 
 def curve_of(track: Track) -> Curve:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
+from mldf.methods import ABLATIONS, STUDY_METHODS, Recipe
 from mldf.study.config_files import merge, read_layers, unknown
-from mldf.study.methods import ABLATIONS, METHODS, Recipe
 from mldf.study.recipes import build
 from mldf.study.splits import count_splits
 
@@ -127,7 +127,7 @@ def _method(entry: dict[str, Any], time_limit: float | None) -> MethodEntry:
     if "estimator" in entry and "method" in entry:
         raise InputError(f"method {name!r}: give either estimator or method, not both")
     customised = bool(params) or "estimator" in entry or entry.get("method", name) != name
-    if name.casefold() in METHODS and customised:
+    if name.casefold() in STUDY_METHODS and customised:
         raise InputError(
             f"method {name!r}: a built-in name means the same settings in every study; give your "
             f"variant its own, as in {{name: mine, method: {name.casefold()}, params: {{...}}}}"
@@ -135,11 +135,12 @@ def _method(entry: dict[str, Any], time_limit: float | None) -> MethodEntry:
 
     if "estimator" in entry:
         recipe = {"estimator": entry["estimator"], "params": params}
-    elif (base := entry.get("method", name)) in METHODS:
-        recipe = {**METHODS[base], "params": {**METHODS[base]["params"], **params}}
+    elif (base := entry.get("method", name)) in STUDY_METHODS:
+        recipe = STUDY_METHODS[base].recipe
+        recipe = {**recipe, "params": {**recipe["params"], **params}}
     else:
         raise InputError(
-            unknown("method", base, METHODS)
+            unknown("method", base, STUDY_METHODS)
             + ", or name an estimator, as in {name: svm, estimator: sklearn.svm.SVC}"
         )
     if customised:

@@ -10,7 +10,7 @@ from typing import Any
 import jsonschema
 import yaml
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries workflow/ and config/ inside the package, and a checkout beside it.

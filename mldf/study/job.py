@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
+from mldf.methods import METHODS, Recipe, own_estimators
 from mldf.study.arrays import Arrays, read_arrays
-from mldf.study.methods import METHODS, Recipe, own_estimators
 from mldf.study.provenance import provenance
 from mldf.study.recipes import build
 from mldf.study.results import Result
@@ -77,7 +77,7 @@ def _prepare(order: Order, data: Arrays, train: np.ndarray, test: np.ndarray, th
     from mldf.study.warm_up import warm_up
 
     split = Split(data.X[train], data.Y[train], data.X[test], data.Y[test])
-    warm_up(own_estimators(order.recipe or METHODS["mldf"]), like=data.X)
+    warm_up(own_estimators(order.recipe or METHODS["mldf"].recipe), like=data.X)
     if order.recipe is None:
         threadpool_limits(threads)
         return lambda: _ablate(order, data, split, threads)
@@ -105,13 +105,14 @@ def _keep_model(order: Order, data: Arrays, train: np.ndarray, threads: int) -> 
 
 
 def _ablate(order: Order, data: Arrays, split: Any, threads: int) -> dict[str, Any]:
+    from mldf.inspection import label_removal
     from mldf.study import ablations
 
     if order.method == "layer_overrun":
         return ablations.layer_overrun(*split, seed=order.split, n_jobs=threads)
     first_train, _ = split_rows(order.protocol, 0, len(data.Y), data.n_train)
-    chosen = ablations.removal_labels(data.Y[first_train])
-    return ablations.label_removal(
+    chosen = label_removal.removal_labels(data.Y[first_train])
+    return label_removal.label_removal(
         *split, label_names=data.label_names, chosen=chosen, seed=order.split, n_jobs=threads
     )
 

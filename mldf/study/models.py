@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mldf.datasets.columns import Columns
+from mldf.encoding.columns import Columns
 from mldf.storage import is_storable
 from mldf.study.arrays import Arrays
 from mldf.study.results import NOT_STORABLE

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mldf._errors import InputError
-from mldf.study.methods import Recipe, is_recipe
+from mldf.core.errors import InputError
+from mldf.methods import Recipe, is_recipe
 
 
 def build(

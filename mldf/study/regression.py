@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import click
 
-from mldf._errors import InputError
-from mldf._files import write_text
+from mldf.core.errors import InputError
+from mldf.core.files import write_text
 from mldf.study.store import load_study
 
 # A seed repeats a score exactly on one machine. On another, rounding may change a few

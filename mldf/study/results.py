@@ -12,6 +12,8 @@ A name that is unsafe in a path is spelt differently there, so get paths from `s
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from mldf.inspection.removal import Removal
+
 FORMAT_VERSION = 1
 NOT_STORABLE = "a model file cannot hold this estimator"
 
@@ -49,21 +51,6 @@ class Curve:
     kept: int  # the best layer, counted from 1
     train: list[float]
     test: list[float]
-
-
-@dataclass(frozen=True)
-class Removal:
-    """Change in label j's test score when label i is deleted, at [i][j]; the diagonal is unused.
-
-    Each is a list of matrices, one per reseeded fit. The `noise` matrices hold the same
-    difference between refits that delete nothing.
-    """
-
-    labels: list[str]
-    accuracy: list[list[list[float]]]
-    brier: list[list[list[float]]]
-    accuracy_noise: list[list[list[float]]]
-    brier_noise: list[list[list[float]]]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from mldf._base import label_scores
-from mldf._per_label import PerLabel
-from mldf.measures import evaluate
+from mldf.base.estimator import label_scores
+from mldf.base.per_label import PerLabel
+from mldf.inspection.evaluation import evaluate
 from mldf.study.cascades import is_cascade, score_cascade
 
 

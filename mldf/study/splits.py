@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 
 
 def count_splits(protocol: dict[str, Any], repeats: int) -> int:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mldf._errors import InputError
-from mldf._files import DRAFT_PREFIX
+from mldf.core.errors import InputError
+from mldf.core.files import DRAFT_PREFIX
 from mldf.study import store
 from mldf.study.results import DatasetFacts, Plan
 

@@ -9,9 +9,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mldf._errors import InputError
-from mldf._files import write_text
-from mldf.study.results import FORMAT_VERSION, Curve, DatasetFacts, Plan, Removal, Result, Study
+from mldf.core.errors import InputError
+from mldf.core.files import write_text
+from mldf.inspection.removal import Removal
+from mldf.study.results import FORMAT_VERSION, Curve, DatasetFacts, Plan, Result, Study
 
 Location = str | os.PathLike[str]
 Record = TypeVar("Record")

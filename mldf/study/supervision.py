@@ -16,7 +16,7 @@ from typing import Any, Literal
 
 import psutil
 
-from mldf._files import is_out_of_space
+from mldf.core.files import is_out_of_space
 
 # Whoever ends a whole workflow may reach the child first. This long after, they have reached us.
 _GRACE_SECONDS = 1.0

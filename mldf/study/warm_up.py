@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf.measures import evaluate
+from mldf.inspection.evaluation import evaluate
 from mldf.study.recipes import build
 from mldf.study.scoring import Split, score_estimator
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from mldf._compile import kernel, step
-from mldf._errors import InputError
-from mldf._inputs import Matrix
-from mldf._threads import thread_map
+from mldf.core.errors import InputError
+from mldf.core.jit import kernel, step
+from mldf.core.matrices import Matrix
+from mldf.core.threads import thread_map
 from mldf.trees.edges import as_float32, blocks_of, find_edges
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mldf._compile import kernel, step
-from mldf._errors import InputError
-from mldf._inputs import Matrix
-from mldf._threads import even_parts, thread_map
+from mldf.core.errors import InputError
+from mldf.core.jit import kernel, step
+from mldf.core.matrices import Matrix
+from mldf.core.threads import even_parts, thread_map
 
 MISSING = 255  # the code of a missing value, above every other
 MAX_EDGES = MISSING - 1

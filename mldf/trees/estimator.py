@@ -9,8 +9,8 @@ from joblib import effective_n_jobs
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from mldf._base import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
-from mldf._inputs import Matrix, row_batches
+from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
+from mldf.core.matrices import Matrix, row_batches
 from mldf.trees.binning import Bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mldf._errors import InputError
-from mldf._threads import even_parts, thread_map
+from mldf.core.errors import InputError
+from mldf.core.threads import even_parts, thread_map
 from mldf.trees.binning import Binned
-from mldf.trees.growing import Trees, grow_trees
-from mldf.trees.lanes import WIDTH
-from mldf.trees.predicting import add_leaves
+from mldf.trees.kernels.growing import Trees, grow_trees
+from mldf.trees.kernels.lanes import WIDTH
+from mldf.trees.kernels.predicting import add_leaves
 from mldf.trees.training import Growth, LabelSets, TrainingSet, Workspace
 
 UNLIMITED_DEPTH = 1 << 30

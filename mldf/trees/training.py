@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mldf.trees.binning import Binned
-from mldf.trees.lanes import WIDTH, empty_lanes
+from mldf.trees.kernels.lanes import WIDTH, empty_lanes
 
 N_CODES = 256
 LARGEST_LISTING = 128

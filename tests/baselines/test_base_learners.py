@@ -11,8 +11,8 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from mldf._errors import InputError
 from mldf.baselines import ECC, RAkEL
+from mldf.core.errors import InputError
 from tests.baselines.samples import linear_labels, words
 
 pytestmark = pytest.mark.parametrize("method", [ECC, RAkEL])

@@ -13,7 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mldf.baselines import DBPNN, ECC, MLFE, RAkEL, _baseline, _tuning
+from mldf.baselines import DBPNN, ECC, MLFE, RAkEL
+from mldf.baselines import base as _baseline
+from mldf.baselines import tuning as _tuning
 from tests.baselines.samples import linear_labels, words
 
 QUICK = {

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
-from mldf.baselines._features import Scaler, dense
+from mldf.baselines.scaling import Scaler, dense
 from tests.baselines.samples import words
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 
 from mldf import MLDFClassifier
+from mldf.inspection.label_removal import label_removal, removal_labels
+from mldf.inspection.removal_effects import removal_effects
 from mldf.measures import MEASURES
-from mldf.study.ablations import label_removal, layer_overrun, removal_labels
+from mldf.study.ablations import layer_overrun
 from mldf.study.cascades import score_cascade
-from mldf.study.statistics import removal_effects
 from tests.samples import labelled_rows
 
 

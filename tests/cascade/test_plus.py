@@ -9,13 +9,13 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from mldf import MLDFPlusClassifier, PCTForestClassifier, evaluate
-from mldf.cascade.plus import kernel_ridge
-from mldf.cascade.plus.combiner import fit_combiner
-from mldf.cascade.plus.distances import distance_blocks
-from mldf.cascade.plus.embedding import Embedding, Points
-from mldf.cascade.plus.evidence import fit_evidence
-from mldf.cascade.plus.leave_one_out import without_own_trace
-from mldf.cascade.plus.objectives import objective_for
+from mldf.learners.plus import kernel_ridge
+from mldf.learners.plus.combiner import fit_combiner
+from mldf.learners.plus.distances import distance_blocks
+from mldf.learners.plus.embedding import Embedding, Points
+from mldf.learners.plus.evidence import fit_evidence
+from mldf.learners.plus.leave_one_out import without_own_trace
+from mldf.learners.plus.objectives import objective_for
 from mldf.measures import MEASURES
 from mldf.study.cascades import score_cascade
 from mldf.trees import binning

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mldf._errors import InputError
-from mldf.datasets.grid import to_dense
+from mldf.core.errors import InputError
+from mldf.core.matrices import to_dense
 
 FORMS = Path(__file__).with_name("forms")
 FEATURES = ["depth", "flow", "shade"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from mldf.datasets.columns import Columns
-from mldf.datasets.labels import parse_labels
+from mldf.encoding.columns import Columns
+from mldf.encoding.labels import parse_labels
 from tests.datasets.ponds import assert_same, refusal
 
 nan = np.nan

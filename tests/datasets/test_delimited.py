@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mldf.datasets import load_dataset
-from mldf.datasets.columns import Columns
-from mldf.datasets.readers import delimited
 from mldf.datasets.table import read_table
+from mldf.encoding.columns import Columns
+from mldf.tables import delimited
 from tests.datasets.ponds import (
     CSV,
     FEATURES,

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.io import savemat
 
-from mldf._errors import InputError
-from mldf.datasets.columns import Columns
+from mldf.core.errors import InputError
 from mldf.datasets.new_rows import read_new_rows
 from mldf.datasets.table import read_table
+from mldf.encoding.columns import Columns
 from tests.datasets.ponds import ARFF, CSV, FEATURES, FORMS, LABELS, LIBSVM, X, Y, write
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io import savemat
 
-from mldf.datasets import limits, load_dataset
+from mldf.datasets import load_dataset
+from mldf.tables import limits
 from tests.datasets.ponds import ARFF, CSV, X, Y, refusal, write
 
 

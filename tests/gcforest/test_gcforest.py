@@ -6,7 +6,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.model_selection import GridSearchCV
 
 from mldf import GCForestClassifier
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from tests.gcforest.samples import bumps
 
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
 from mldf import MLDFClassifier, MultiGrainedScanner, evaluate, load_dataset
-from mldf._errors import InputError
-from mldf.cascade import patch_forests
+from mldf.core.errors import InputError
+from mldf.learners.gcforest import patch_forests
 from tests.gcforest.samples import bumps
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mldf._errors import InputError
-from mldf.cascade.windows import Window, plan_windows
+from mldf.core.errors import InputError
+from mldf.learners.gcforest.windows import Window, plan_windows
 
 
 @st.composite

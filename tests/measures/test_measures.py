@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import metrics
 
-from mldf.measures import MEASURES, evaluate
+from mldf.inspection.evaluation import evaluate
+from mldf.measures import MEASURES
 
 
 @st.composite

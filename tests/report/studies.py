@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mldf.inspection.removal import Removal
 from mldf.measures import MEASURES
 from mldf.study import store
-from mldf.study.results import Curve, DatasetFacts, Plan, Removal, Result, Study
+from mldf.study.results import Curve, DatasetFacts, Plan, Result, Study
 from mldf.study.scoreboard import error
 
 HOLDOUT = {"kind": "holdout", "train_share": 0.5}

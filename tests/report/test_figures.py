@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
+from mldf.inspection.removal_effects import removal_effects
 from mldf.report.figures.overrun import draw_overrun
 from mldf.report.figures.radar import draw_radars
 from mldf.report.figures.ranks import cliques
 from mldf.report.figures.removal import draw_removal
 from mldf.report.figures.style import label, method_styles
 from mldf.report.figures.time import unbeaten
-from mldf.study.statistics import removal_effects
 from mldf.study.verdicts import overrun_curves, reuse_scores
 from tests.report.studies import overrun, removal, study
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.report import render
 from mldf.study.results import Curve
 from tests.report.studies import all_ablations, save, study

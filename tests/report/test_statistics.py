@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from mldf.study.results import Removal
+from mldf.inspection.removal import Removal
 from mldf.study.statistics import (
     corrected_t_test,
     critical_difference,

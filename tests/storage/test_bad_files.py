@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mldf import load_model
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
 from tests.storage.examples import EXAMPLES, KEPT, answer, rows

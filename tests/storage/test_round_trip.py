@@ -16,8 +16,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
 
 from mldf import MLDFClassifier, PCTForestClassifier, load_model
-from mldf._errors import InputError
 from mldf.baselines import ECC
+from mldf.core.errors import InputError
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
 from tests.storage.examples import EXAMPLES, KEPT, answer, fitted, frames, rows, table

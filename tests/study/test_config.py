@@ -4,10 +4,10 @@ import pytest
 import yaml
 from snakemake.cli import parse_config
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
+from mldf.methods import ABLATIONS, STUDY_METHODS
 from mldf.study.config import load_config
 from mldf.study.config_files import DEFAULT_CONFIG
-from mldf.study.methods import ABLATIONS, METHODS
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -138,4 +138,4 @@ def test_the_configs_in_the_docs_are_valid(page):
     for example in examples:
         written = yaml.safe_load(example)
         assert len(from_text(example).methods) == len(written.get("methods", load_config().methods))
-    assert page != "workflow.md" or all(f"`{name}`" in text for name in METHODS)
+    assert page != "workflow.md" or all(f"`{name}`" in text for name in STUDY_METHODS)

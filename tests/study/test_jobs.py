@@ -11,7 +11,8 @@ import psutil
 import pytest
 from scipy import sparse
 
-from mldf.measures import MEASURES, evaluate
+from mldf.inspection.evaluation import evaluate
+from mldf.measures import MEASURES
 from mldf.study import steps, store
 from mldf.study.arrays import Arrays, read_arrays, write_arrays
 from tests.study.running import agenda_of, run_study

@@ -10,7 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from mldf import MLDFClassifier
-from mldf.measures import MEASURES, evaluate
+from mldf.inspection.evaluation import evaluate
+from mldf.measures import MEASURES
 from mldf.study.recipes import build
 from mldf.study.scoring import Split, score_estimator
 from tests.study.samples import Cautious, Prior, ponds

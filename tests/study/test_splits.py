@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.study.splits import count_splits, split_rows
 
 

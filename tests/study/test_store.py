@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.study import store
 from mldf.study.results import Curve
 

@@ -3,9 +3,9 @@
 import random
 from dataclasses import replace
 
-from mldf import tracking
 from mldf.study import store
 from mldf.study.results import Curve, Plan, Result
+from mldf.tracking import sync as tracking
 
 MEASURES = (
     "hamming_loss",

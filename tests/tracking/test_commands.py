@@ -8,8 +8,7 @@ from importlib.metadata import version
 import pytest
 from click.testing import CliRunner
 
-from mldf import commands
-from mldf.cli import main
+from mldf.cli import commands, main
 from tests.tracking.studies import assert_mirrors, client, put_study
 
 
@@ -41,7 +40,7 @@ def test_a_new_module_is_a_command_whose_errors_are_one_line(
     tmp_path, monkeypatch, name, statement, line
 ):
     (tmp_path / f"{name}.py").write_text(
-        "import click\nfrom mldf._errors import InputError\n"
+        "import click\nfrom mldf.core.errors import InputError\n"
         f"@click.command()\ndef {name}(): {statement}"
     )
     monkeypatch.setattr(commands, "__path__", [*commands.__path__, str(tmp_path)])

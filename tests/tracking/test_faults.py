@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import Engine, event
 
-from mldf import tracking
-from mldf._errors import InputError
-from mldf.tracking import TrackingError, sync
+from mldf.core.errors import InputError
+from mldf.tracking import sync as tracking
+from mldf.tracking.sync import TrackingError, sync
 from tests.tracking.studies import (
     assert_mirrors,
     client,

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.utils.validation import _validate_batch_log_data
 
-from mldf._tracking_runs import describe
 from mldf.study.results import Plan, Study
+from mldf.tracking.runs import describe
 from tests.tracking.studies import make_result
 
 names = st.text() | st.text("a./ _", max_size=5) | st.text(min_size=1).map(lambda text: text * 300)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from mldf import tracking
+from mldf.inspection.removal import Removal
 from mldf.study import store
-from mldf.study.results import Curve, Removal
+from mldf.study.results import Curve
 from mldf.tracking import sync
+from mldf.tracking import sync as tracking
 from tests.tracking.studies import (
     MEASURES,
     active_runs,

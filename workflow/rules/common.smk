@@ -12,12 +12,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from snakemake.settings.enums import RerunTrigger
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.study import store
 from mldf.study.agenda import Agenda
 from mldf.study.config import load_config
 from mldf.study.memory import SMALL_DATASET_MB
-from mldf.study.methods import METHODS, own_estimators
+from mldf.methods import METHODS, own_estimators
 
 # There is no `configfile:` here, since Snakemake would merge its mappings into the user's.
 try:
@@ -96,7 +96,7 @@ def batched_minutes(wildcards):
 
 
 def estimators_to_compile(order):
-    return set(own_estimators(order.recipe or METHODS["mldf"]))
+    return set(own_estimators(order.recipe or METHODS["mldf"].recipe))
 
 
 def fit_inputs(pattern):

@@ -22,7 +22,7 @@ def follow(folder: Path) -> None:
         if not plan_path(folder).exists() or (state == logged and not last):
             continue
         try:
-            from mldf.tracking import sync
+            from mldf.tracking.sync import sync
 
             started = time.process_time()
             sync(folder)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from mldf._errors import InputError
+from mldf.core.errors import InputError
 from mldf.report import render
 from mldf.study.store import load_study
 

@@ -8,8 +8,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from mldf.inspection.removal_effects import Effects, RemovalEffects
 from mldf.report.figures.style import GREY, INK, PALE, SKY, WIDTH, label
-from mldf.study.statistics import Effects, RemovalEffects
 
 # Light ends keep the printed numbers legible; the numbers' signs carry the sense in grey print.
 _HARM = LinearSegmentedColormap.from_list("harm", [SKY, "white", "#EE8433"]).with_extremes(bad=PALE)

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from mldf.inspection.removal_effects import RemovalEffects
 from mldf.measures import MEASURES
 from mldf.report import wording
 from mldf.report.data_files import finished, removals_by_dataset
@@ -15,7 +16,7 @@ from mldf.report.score_tables import score_cell
 from mldf.study import verdicts
 from mldf.study.results import Study
 from mldf.study.scoreboard import Scoreboard
-from mldf.study.statistics import LEVEL, RemovalEffects
+from mldf.study.statistics import LEVEL
 from mldf.study.store import slug
 
 _NO_RESULTS = Paragraph("This ablation has no results: see Caveats.")

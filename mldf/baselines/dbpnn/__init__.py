@@ -1,0 +1,1 @@
+"""DBPNN: a network that starts from restricted Boltzmann machines."""

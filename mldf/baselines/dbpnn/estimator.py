@@ -1,0 +1,105 @@
+"""Deep back-propagation neural network (Hinton and Salakhutdinov, 2006; as in MEKA)."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from mldf.baselines.base import COUNT, Baseline
+from mldf.baselines.dbpnn.network import Network, forward, pretrain, train
+from mldf.baselines.scaling import sigmoid
+from mldf.core.matrices import Matrix
+from mldf.core.progress import progress
+
+_N_MACHINES = 2
+_PRETRAINING_EPOCHS = 10
+_HELD_OUT_SHARE = 0.2
+_MIN_HELD_OUT_ROWS = 10
+_PATIENCE = 10
+_MIN_EPOCHS = 30  # a sigmoid network may start on a plateau
+
+
+class DBPNN(Baseline):
+    """Two restricted Boltzmann machines start a network with a sigmoid output per label.
+
+    Back-propagation first runs with a fifth of the rows held out, to find the best number of
+    epochs, and then for that many on all rows.
+
+    Parameters
+    ----------
+    n_hidden : int
+        Units in each of the two hidden layers.
+    max_epochs : int
+        The limit for back-propagation.
+    n_jobs : int, optional
+        Threads, for predicting. Training is sequential.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    n_epochs_ : int
+    """
+
+    _parameter_constraints = Baseline._parameter_constraints | {
+        "n_hidden": [COUNT],
+        "max_epochs": [COUNT],
+    }
+
+    def __init__(
+        self,
+        *,
+        n_hidden: int = 128,
+        max_epochs: int = 200,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.max_epochs = max_epochs
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _learn(
+        self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
+    ) -> None:
+        X = self._scaler.transform(X).astype(np.float32)
+        Y, weight = Y.astype(np.float32), weight.astype(np.float32)
+        start = self._pretrained(X, Y, random)
+        self.n_epochs_ = self._best_epoch(start, X, Y, weight, random)
+        epochs = islice(train(start, X, Y, weight, random), self.n_epochs_)
+        *_, self._network = progress(epochs, "DBPNN epochs", total=self.n_epochs_)
+
+    def _pretrained(self, X: Matrix, Y: np.ndarray, random: np.random.Generator) -> Network:
+        network: Network = []
+        is_binary = self._scaler.is_binary
+        for _ in progress(range(_N_MACHINES), "DBPNN machines"):
+            network += pretrain(X, is_binary, self.n_hidden, _PRETRAINING_EPOCHS, random)
+            X, is_binary = sigmoid(X @ network[-2] + network[-1]), np.ones(self.n_hidden, bool)
+        # The outputs start at the labels' frequencies, which rare labels are slow to reach.
+        frequency = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
+        return [*network, np.zeros((self.n_hidden, Y.shape[1]), np.float32), logit(frequency)]
+
+    def _best_epoch(
+        self,
+        start: Network,
+        X: Matrix,
+        Y: np.ndarray,
+        weight: np.ndarray,
+        random: np.random.Generator,
+    ) -> int:
+        """The epoch with the best Brier score on held-out rows, if there are enough to tell."""
+        held, rest = np.split(random.permutation(len(Y)), [int(_HELD_OUT_SHARE * len(Y))])
+        if len(held) < _MIN_HELD_OUT_ROWS:
+            return self.max_epochs
+        X_held, Y_held = X[held], Y[held]
+        epochs = islice(train(start, X[rest], Y[rest], weight[rest], random), self.max_epochs)
+        errors = []
+        for network in progress(epochs, "DBPNN early stopping"):
+            scores = sigmoid(forward(network, X_held)[1])
+            errors.append(weight[held] @ ((scores - Y_held) ** 2).sum(axis=1))
+            if len(errors) >= _MIN_EPOCHS and len(errors) - np.argmin(errors) > _PATIENCE:
+                break
+        return int(np.argmin(errors)) + 1
+
+    def _score_rows(self, X: Matrix) -> np.ndarray:
+        return expit(forward(self._network, self._scaler.transform(X))[1])

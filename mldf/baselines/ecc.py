@@ -1,0 +1,151 @@
+"""Ensemble of classifier chains (Read, Pfahringer, Holmes and Frank, 2011)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from mldf.baselines.base import COUNT, Baseline
+from mldf.baselines.learner import LEARNER, Learner
+from mldf.baselines.logistic import PENALTIES, USUAL_PENALTY, fit_logistic
+from mldf.baselines.tuning import Tuner
+from mldf.core.matrices import Matrix
+
+
+class ECC(Baseline):
+    """Classifier chains, each with a bootstrap sample and a random label order.
+
+    A link trains on the true earlier labels and is given the predicted ones. A label's score is
+    its mean probability over the chains.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        The base learner, which gets imputed but unscaled features. The default is logistic
+        regression on scaled features, with a penalty chosen on the training rows.
+    n_chains : int
+    n_jobs : int, optional
+        Threads, or processes for a given base learner. The model does not depend on it.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    penalty_ : float or None
+        The default learner's L2 penalty, which is 1 / C.
+    """
+
+    _parameter_constraints = Baseline._parameter_constraints | {
+        "estimator": [LEARNER, None],
+        "n_chains": [COUNT],
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_chains: int = 10,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_chains = n_chains
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _learn(
+        self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
+    ) -> None:
+        n_rows, n_labels = Y.shape
+        self._orders = np.array([random.permutation(n_labels) for _ in range(self.n_chains)])
+        samples = random.integers(n_rows, size=(self.n_chains, n_rows))
+        seeds = random.integers(2**31, size=self._orders.shape).tolist()
+        self.penalty_: float | None = None
+        if self.estimator is None:
+            X = self._scaler.transform(X).astype(np.float32)
+            self.penalty_ = _chain_penalty(X, Y[:, self._orders[0]], weight, random)
+        else:
+            X = self._scaler.impute(X)
+
+        def fit_chain(chain: int) -> LogisticChain | LearnerChain:
+            ordered, rows = Y[:, self._orders[chain]], samples[chain]
+            if self.penalty_ is None:
+                return LearnerChain.fit(
+                    self.estimator, X[rows], ordered[rows], weight[rows], seeds[chain]
+                )
+            rows, draws = np.unique(rows, return_counts=True)
+            return LogisticChain.fit(X[rows], ordered[rows], draws * weight[rows], self.penalty_)
+
+        self._chains = self._map(
+            fit_chain, range(self.n_chains), "ECC chains", processes=self.estimator is not None
+        )
+
+    def _score_rows(self, X: Matrix) -> np.ndarray:
+        X = self._scaler.impute(X) if self.penalty_ is None else self._scaler.transform(X)
+        total = np.zeros((X.shape[0], self.n_labels_))
+        for order, chain in zip(self._orders, self._chains, strict=True):
+            total[:, order] += chain.scores(X)
+        return total / len(self._chains)
+
+
+def _chain_penalty(
+    X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
+) -> float:
+    def held_out_scores(penalty: float, train: np.ndarray, held: np.ndarray) -> np.ndarray:
+        return LogisticChain.fit(X[train], Y[train], weight[train], penalty).scores(X[held])
+
+    return Tuner(held_out_scores, Y, weight, random).downhill(PENALTIES, USUAL_PENALTY)
+
+
+@dataclass(frozen=True)
+class LogisticChain:
+    """All links are fitted in one batch, since each trains on the true labels before it."""
+
+    feature_coef: np.ndarray  # links x features
+    label_coef: np.ndarray  # links x links, zero on and above the diagonal
+    intercept: np.ndarray
+
+    @classmethod
+    def fit(cls, X: Matrix, Y: np.ndarray, weight: np.ndarray, penalty: float) -> "LogisticChain":
+        n_features, n_links = X.shape[1], Y.shape[1]
+        allowed = np.tri(n_links, n_features + n_links, n_features - 1, dtype=bool)
+        coef, intercept = fit_logistic(_join(X, Y), Y.T[:, None], weight, penalty, allowed)
+        return cls(coef[:, 0, :n_features], coef[:, 0, n_features:], intercept[:, 0])
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        logits = np.ascontiguousarray((X @ self.feature_coef.T + self.intercept).T)
+        predicted = np.zeros_like(logits)
+        for link, coef in enumerate(self.label_coef):
+            logits[link] += coef[:link] @ predicted[:link]
+            predicted[link] = logits[link] > 0
+        return expit(logits.T)
+
+
+@dataclass(frozen=True)
+class LearnerChain:
+    links: list[tuple[np.ndarray, Learner]]  # the label's values in the sample, and their learner
+
+    @classmethod
+    def fit(
+        cls, estimator: Any, X: Matrix, Y: np.ndarray, weight: np.ndarray, seeds: list[int]
+    ) -> "LearnerChain":
+        links = []
+        for link, seed in enumerate(seeds):
+            values, classes = np.unique(Y[:, link], return_inverse=True)
+            inputs = _join(X, Y[:, :link])
+            links.append((values, Learner.fit(estimator, inputs, classes, weight, seed)))
+        return cls(links)
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        scores = np.zeros((X.shape[0], len(self.links)))
+        for link, (values, learner) in enumerate(self.links):
+            scores[:, link] = learner.probabilities(_join(X, scores[:, :link] > 0.5)) @ values
+        return scores
+
+
+def _join(X: Matrix, labels: np.ndarray) -> Matrix:
+    labels = labels.astype(X.dtype)
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(labels)], format="csr")
+    return np.hstack([X, labels])

@@ -1,0 +1,53 @@
+"""A user's scikit-learn classifier as the base learner of RAkEL or ECC."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.utils._param_validation import HasMethods
+from sklearn.utils.validation import has_fit_parameter
+
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+
+LEARNER = HasMethods(["fit", "predict"])
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A fitted classifier of the classes 0 … n - 1, or none where there is one class only."""
+
+    model: Any
+    n_classes: int
+
+    @classmethod
+    def fit(
+        cls, estimator: Any, X: Matrix, classes: np.ndarray, weight: np.ndarray, seed: int
+    ) -> "Learner":
+        if not classes.any():
+            return cls(None, 1)
+        model = clone(estimator)
+        names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+        model.set_params(**dict.fromkeys(names, seed))
+        if np.ptp(weight) == 0:
+            model.fit(X, classes)
+        elif has_fit_parameter(model, "sample_weight"):
+            model.fit(X, classes, sample_weight=weight)
+        else:
+            raise InputError(f"The base learner {type(model).__name__} takes no sample_weight.")
+        return cls(model, classes.max() + 1)
+
+    def probabilities(self, X: Matrix) -> np.ndarray:
+        """Rows x classes, from the best kind of output that the classifier has."""
+        if self.model is None:
+            return np.ones((X.shape[0], 1))
+        if hasattr(self.model, "predict_proba"):
+            return self.model.predict_proba(X)
+        if hasattr(self.model, "decision_function"):
+            margins = self.model.decision_function(X)
+            if margins.ndim == 1:
+                margins = np.column_stack([np.zeros_like(margins), margins])
+            return softmax(margins, axis=1)
+        return np.eye(self.n_classes)[self.model.predict(X)]

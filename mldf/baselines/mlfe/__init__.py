@@ -1,0 +1,1 @@
+"""MLFE: regression on labels that are enriched from the features."""

@@ -1,0 +1,53 @@
+"""Choose a setting by cross-validation on the training rows, with as few fits as will do."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from mldf.core.progress import progress
+
+Setting = TypeVar("Setting")
+
+_N_FOLDS = 3
+_ENOUGH_HELD_OUT_ROWS = 600
+
+
+class Tuner(Generic[Setting]):
+    """Judges settings by their Brier score on three folds, of which large data needs only one.
+
+    `held_out_scores(setting, train, held)` fits on the rows `train` and scores the rows `held`.
+    """
+
+    def __init__(
+        self,
+        held_out_scores: Callable[[Setting, np.ndarray, np.ndarray], np.ndarray],
+        Y: np.ndarray,
+        weight: np.ndarray,
+        random: np.random.Generator,
+    ) -> None:
+        folds = np.array_split(random.permutation(len(Y)), _N_FOLDS)
+        n_needed = -(-_ENOUGH_HELD_OUT_ROWS // len(folds[0])) if len(Y) >= _N_FOLDS else 0
+
+        @cache
+        def error(setting: Setting) -> float:
+            total = 0.0
+            for held in folds[:n_needed]:
+                scores = held_out_scores(setting, np.setdiff1d(np.arange(len(Y)), held), held)
+                total += weight[held] @ ((scores - Y[held]) ** 2).sum(axis=1)
+            return total
+
+        self._error = error
+
+    def downhill(self, grid: Sequence[Setting], start: Setting) -> Setting:
+        """Walk along the grid from `start` for as long as the error falls."""
+        best = grid.index(start)
+        with progress(None, "Tuning") as bar:
+            for step in (1, -1):
+                while 0 <= best + step < len(grid):
+                    bar.update()
+                    if not self._error(grid[best + step]) < self._error(grid[best]):
+                        break
+                    best += step
+        return grid[best]

@@ -1,5 +1,0 @@
-"""MLDF+: forests, kernels and word evidence in one layer, with a learned combination."""
-
-from mldf.cascade.plus.estimator import MLDFPlusClassifier
-
-__all__ = ["MLDFPlusClassifier"]

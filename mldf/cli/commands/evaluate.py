@@ -1,0 +1,91 @@
+"""`mldf evaluate`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mldf.cli.console import note, print_json, print_table
+from mldf.cli.options import given_only, jobs_option, json_option, reading_options
+from mldf.core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_MORE_TITLES = {
+    "micro_f1": "Micro-F1",
+    "macro_f1": "Macro-F1",
+    "row_f1": "F1 per row",
+    "subset_accuracy": "Subset accuracy",
+}
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@reading_options
+@jobs_option
+@json_option
+def evaluate(model_file: str, file: str, jobs: int, as_json: bool, **options: Any) -> None:
+    """Score a model on a data file with known labels.
+
+    It prints the six measures, F1, subset accuracy and a table by label. Columns and labels are
+    matched by name. FILE is read as the training file was, unless an option says otherwise.
+
+    \b
+      mldf evaluate ponds.mldf test.csv
+      mldf evaluate ponds.mldf tagged.csv --tags birds --json
+    """
+    from mldf.cli.assessment import assess
+    from mldf.cli.saved_model import SavedModel
+    from mldf.cli.training_rows import feature_checksum
+    from mldf.tables.cells import show_some
+
+    model = SavedModel(model_file, jobs)
+    table = model.read(file, given_only(options), with_labels=True)
+    scores, decided = model.predict(table.X)
+    Y, unknown = table.Y, table.unknown_labels
+    if Y is None:
+        Y, unknown = _indicators(table.classes, model.label_names)
+        decided, _ = _indicators(decided, model.label_names)
+        if not Y.any():
+            raise InputError(f"{file}: the model knows none of its classes: {show_some(unknown)}")
+    facts = assess(Y, scores, decided, model.label_names)
+    if not model.multilabel:
+        facts = {"accuracy": facts["subset_accuracy"]} | facts
+
+    if unknown:
+        fate = "left out" if model.multilabel else "counted as wrong"
+        note(f"Not seen in training, and {fate}: {show_some(unknown)}")
+    if feature_checksum(table) == model.source.get("checksum"):
+        note("These are the rows that the model was fitted on; new rows will score worse")
+    if as_json:
+        print_json(facts | {"unknown_labels": unknown})
+    else:
+        _print(facts)
+
+
+def _indicators(classes: Any, known: list[str]) -> tuple["np.ndarray", list[str]]:
+    """Return rows × known classes of 0 and 1, and the classes that are not known."""
+    import numpy as np
+
+    from mldf.tables.cells import match
+
+    values, rows = np.unique(classes, return_inverse=True)
+    positions = np.array(match([str(value) for value in values], known))
+    return positions[rows, None] == np.arange(len(known)), list(map(str, values[positions < 0]))
+
+
+def _print(facts: dict[str, Any]) -> None:
+    from mldf.measures import MEASURES
+
+    lines = [("Rows", facts["rows"], "")]
+    if "accuracy" in facts:
+        lines.append(("Accuracy", facts["accuracy"], "higher is better"))
+    for name, measure in MEASURES.items():
+        better = "higher" if measure.higher_is_better else "lower"
+        lines.append((measure.title, facts[name], f"{better} is better"))
+    lines += [(title, facts[name], "higher is better") for name, title in _MORE_TITLES.items()]
+    print_table(lines, "<><")
+    click.echo()
+    headings = ("Label", "Rows", "Predicted", "Precision", "Recall", "F1", "AUC")
+    print_table([headings, *(list(row.values()) for row in facts["per_label"])], "<>>>>>>")

@@ -1,0 +1,47 @@
+"""`mldf track`."""
+
+from pathlib import Path
+
+import click
+
+from mldf.core.errors import InputError
+
+_REPORTS = Path("reports")
+
+
+@click.command()
+@click.argument("studies", nargs=-1)
+def track(studies: tuple[str, ...]) -> None:
+    """Bring MLflow up to date with the result files.
+
+    Each of STUDIES is a study's name or folder; the default is every study under reports/.
+    The store is MLFLOW_TRACKING_URI, or else mlflow.db. Running it again adds nothing.
+    """
+    folders = [_folder(study) for study in studies]
+    folders = folders or sorted(plan.parent for plan in _REPORTS.glob("*/study.json"))
+    if not folders:
+        click.echo(f"Nothing to log: no study under {_REPORTS.resolve()}")
+        return
+
+    from mldf.tracking.sync import sync
+
+    unreadable = []
+    for folder in folders:
+        try:
+            done = sync(folder)
+        except InputError as error:  # one damaged study must not hold up the others
+            unreadable.append(str(error))
+        else:
+            click.echo(
+                f"{done.study}: {done.runs} runs in {done.store} "
+                f"({done.written} written, {done.removed} removed)"
+            )
+    if unreadable:
+        raise InputError("; ".join(dict.fromkeys(unreadable)))
+
+
+def _folder(study: str) -> Path:
+    for folder in (_REPORTS / study, Path(study)):
+        if (folder / "study.json").is_file():
+            return folder
+    raise InputError(f"No study {study!r}: it is neither under {_REPORTS}/ nor a study's folder")

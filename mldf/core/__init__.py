@@ -1,0 +1,1 @@
+"""What every layer uses: errors, atomic writes, threads, progress and the kernel decorator."""

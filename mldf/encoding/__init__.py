@@ -1,0 +1,1 @@
+"""A frame becomes matrices, and scores become the caller's values."""

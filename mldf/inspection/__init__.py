@@ -1,0 +1,1 @@
+"""Scoring predictions, and looking into what a model has learnt."""

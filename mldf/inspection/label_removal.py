@@ -1,0 +1,70 @@
+"""Delete a label from a cascade's first layer, and measure what that costs the others."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mldf.cascade.base import start_cascade
+from mldf.cascade.loop import HeldOut, Track, Trainer, grow
+from mldf.cascade.representation import Judge, mean_scores
+from mldf.core.matrices import Matrix
+from mldf.inspection.removal import Removal
+from mldf.learners.mldf import MLDFClassifier
+from mldf.measures import MEASURES
+from mldf.measures.values import hamming_loss
+
+MAX_REMOVAL_LABELS = 12
+
+
+def removal_labels(Y: np.ndarray) -> list[int]:
+    """The most frequent labels, in the dataset's order."""
+    by_frequency = np.argsort(-Y.sum(axis=0, dtype=np.int64), kind="stable")
+    return sorted(by_frequency[:MAX_REMOVAL_LABELS].tolist())
+
+
+def label_removal(
+    X_train: Matrix,
+    Y_train: np.ndarray,
+    X_test: Matrix,
+    Y_test: np.ndarray,
+    *,
+    label_names: list[str],
+    chosen: list[int],
+    seed: int,
+    n_jobs: int,
+    n_layers: int = 2,
+    n_fits: int = 3,
+) -> dict[str, Any]:
+    """Delete each chosen label's columns from the first representation, and train on."""
+    Y_train, Y_test = Y_train[:, chosen], Y_test[:, chosen]
+    fits = []
+    for fit_seed in np.random.SeedSequence(seed).generate_state(n_fits):
+        model = MLDFClassifier(random_state=int(fit_seed), n_jobs=n_jobs)
+        trainer, held_out = start_cascade(model, X_train, Y_train, X_test, Y_test)
+        fits.append(_removal_changes(trainer, Y_train, held_out, n_layers))
+    deleted, noise = np.transpose(fits, (1, 3, 0, 2, 4)).tolist()
+    return {"removal": Removal([label_names[label] for label in chosen], *deleted, *noise)}
+
+
+def _removal_changes(trainer: Trainer, Y: np.ndarray, held_out: HeldOut, depth: int) -> np.ndarray:
+    """Return (with a deletion, with none) × deleted label × (accuracy, Brier) × scored label."""
+    n_labels = Y.shape[1]
+    first = Track(Judge(MEASURES["hamming_loss"], Y), None, patience=depth)
+    grow(trainer, [first], 1, held_out)
+
+    def train_on(run: int, deleted: int | None) -> np.ndarray:
+        track = replace(first, history=list(first.history))
+        assert track.train is not None and track.test is not None
+        kept = np.arange(track.train.shape[1]) % n_labels != deleted
+        track.train, track.test = track.train[:, kept], track.test[:, kept]
+        # Every run is reseeded, so that runs with and without a deletion are equally noisy.
+        reseeded = replace(trainer, seed=trainer.seed + run)  # type: ignore[type-var, attr-defined]
+        grow(reseeded, [track], depth, held_out)
+        scores = mean_scores(track.test, n_labels)
+        brier = np.square(scores - held_out.Y).mean(axis=0)
+        return np.array([1 - hamming_loss(held_out.Y, scores), brier])
+
+    deletions = [train_on(1 + label, label) for label in range(n_labels)]
+    refits = [train_on(1 + n_labels + label, None) for label in range(n_labels)]
+    return np.array([deletions, refits]) - train_on(0, None)

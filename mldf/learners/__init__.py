@@ -1,0 +1,1 @@
+"""MLDF, MLDF+ and gcForest."""

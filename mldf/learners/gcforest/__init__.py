@@ -1,0 +1,1 @@
+"""gcForest and multi-grained scanning."""

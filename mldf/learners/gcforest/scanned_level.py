@@ -1,0 +1,70 @@
+"""A cascade level on scanned rows: one sub-level per window, each feeding the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mldf.cascade.forest_layer import ForestLayer, ForestTrainer, Recipe
+from mldf.core.matrices import Matrix
+from mldf.learners.gcforest.patch_forests import Scan, ScanTrainer, scan_rows
+from mldf.learners.gcforest.windows import Window
+from mldf.trees.binning import Binned, Bins
+
+
+class ScanEncoder(NamedTuple):
+    scans: list[Scan]
+    bins: list[Bins]  # of each window's features
+
+    def code(self, X: Matrix, n_threads: int = 1) -> list[Binned]:
+        pairs = zip(self.scans, self.bins, strict=True)
+        return [bins.code(scan_rows([scan], X, n_threads)) for scan, bins in pairs]
+
+
+class ScannedLevel(NamedTuple):
+    sublevels: list[ForestLayer]
+
+    def transform(
+        self, inputs: list[Binned], previous: np.ndarray | None, n_threads: int
+    ) -> np.ndarray:
+        for sublevel, features in zip(self.sublevels, inputs, strict=True):
+            previous = vectors = sublevel.transform(features, previous, n_threads)
+        return vectors
+
+    def gains(self, encoder: ScanEncoder) -> np.ndarray:
+        # AttributeError is what `hasattr(model, "feature_importances_")` expects.
+        raise AttributeError("A cascade that scans splits on class vectors, not on the features.")
+
+
+@dataclass(frozen=True)
+class ScannedTrainer:
+    encoder: ScanEncoder
+    sublevels: list[ForestTrainer]
+    n_threads: int
+
+    @classmethod
+    def on(cls, recipe: Recipe, scanner: ScanTrainer, windows: Sequence[Window]) -> Self:
+        scans, folds, n_threads = scanner.fit(windows), scanner.folds, scanner.n_threads
+        seeds = np.random.SeedSequence(scanner.seed).generate_state(len(scans)).tolist()
+        sublevels = [
+            ForestTrainer.on(
+                recipe,
+                scan_rows([scan], scanner.X, n_threads, folds),
+                scanner.Y,
+                scanner.weights,
+                folds,
+                seed,
+                n_threads,
+            )
+            for scan, seed in zip(scans, seeds, strict=True)
+        ]
+        return cls(ScanEncoder(scans, [each.encoder for each in sublevels]), sublevels, n_threads)
+
+    def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[ScannedLevel, np.ndarray]:
+        layers = []
+        for trainer in self.sublevels:
+            layer, vectors = trainer.fit_layer(depth, previous)
+            layers.append(layer)
+            previous = vectors
+        return ScannedLevel(layers), vectors

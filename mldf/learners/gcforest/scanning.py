@@ -1,0 +1,158 @@
+"""Multi-grained scanning (Zhou and Feng) as a transformer."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+
+from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, Estimator, draw_seed
+from mldf.base.inputs import known_features, learn_features, learn_target
+from mldf.cascade.folds import assign_folds
+from mldf.core.matrices import Matrix, is_frame
+from mldf.learners.gcforest.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
+from mldf.learners.gcforest.windows import plan_windows
+from mldf.trees.edges import as_float32
+
+SCAN_PARAMETERS: dict[str, Any] = {
+    "windows": [Integral, "array-like", None],
+    "input_shape": [Integral, "array-like", None],
+    "stride": [POSITIVE_INTEGER],
+    "n_estimators": [POSITIVE_INTEGER],
+    "pooling": [StrOptions({"max", "mean"}), None],
+    "pool_size": [POSITIVE_INTEGER, None],
+    "max_patches": [POSITIVE_INTEGER],
+    "n_folds": [Interval(Integral, 2, None, closed="left")],
+    **COMMON_PARAMETERS,
+}
+
+
+class MultiGrainedScanner(TransformerMixin, Estimator):
+    """Slide windows over each row, and replace the row by what forests make of its patches.
+
+    Every patch takes its row's class or label set. `fit_transform` scores each row with forests
+    that saw none of its patches, so it differs from `fit(X, y).transform(X)`.
+
+    Parameters
+    ----------
+    windows : int, list or None
+        Each is a length, which on an image means a square, or a pair (height, width). None is a
+        quarter, a half and three quarters of the length, or of an image's shorter side.
+    input_shape : tuple or None
+        What a row holds: (length,), (height, width) or (height, width, channels). A sequence with
+        channels is (1, length, channels). None is a sequence of all features.
+    stride : int
+        The step from one patch to the next.
+    n_estimators : int
+        Trees in a window's random forest, and in its completely random one. They are divided
+        among the folds.
+    pooling : "max", "mean" or None
+        How neighbouring patches' scores are merged. None keeps them all.
+    pool_size : int or None
+        Patches along each side of a pool. None pools the whole row.
+    max_patches : int
+        A fold's trees train on a random sample of at most this many patches.
+    passthrough : bool
+        Whether X itself follows the scanned features. Sparse X then gives sparse output.
+    n_folds : int
+    n_jobs : int or None
+        Threads; -1 uses every core. It does not change the model.
+    random_state : int, RandomState or None
+    """
+
+    _parameter_constraints = {**SCAN_PARAMETERS, "passthrough": ["boolean"]}  # noqa: RUF012
+
+    def __init__(
+        self,
+        windows: Any = None,
+        *,
+        input_shape: Any = None,
+        stride: int = 1,
+        n_estimators: int = 500,
+        pooling: str | None = None,
+        pool_size: int | None = None,
+        max_patches: int = DEFAULT_MAX_PATCHES,
+        passthrough: bool = False,
+        n_folds: int = 5,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.windows = windows
+        self.input_shape = input_shape
+        self.stride = stride
+        self.n_estimators = n_estimators
+        self.pooling = pooling
+        self.pool_size = pool_size
+        self.max_patches = max_patches
+        self.passthrough = passthrough
+        self.n_folds = n_folds
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to one class value per row, or to a rows × labels matrix."""
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Matrix:
+        """Fit, and return each row's features from the forests that did not see it."""
+        return self._scan(*self._fit(X, y))
+
+    def transform(self, X: Any) -> Matrix:
+        """Return new rows' features as float32: by window, place, kind of forest, then class."""
+        check_is_fitted(self)
+        return self._scan(known_features(self, X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return names such as `window4x4_at0_2_random_7`: the size, place, forest and class."""
+        check_is_fitted(self)
+        inputs = _check_feature_names_in(self, input_features)
+        names = [
+            f"window{scan.window.name}_at{place}_{kind}_{target}"
+            for scan in self._scans
+            for place in scan.window.pool_names()
+            for kind in KINDS
+            for target in self._target_names
+        ]
+        if self.passthrough:
+            names.extend(inputs if self._columns is None else self._columns.encoded_names)
+        return np.asarray(names, dtype=object)
+
+    def _scan(self, X: Matrix, folds: np.ndarray | None = None) -> Matrix:
+        features = scan_rows(self._scans, X, effective_n_jobs(self.n_jobs), folds)
+        if not self.passthrough:
+            return features
+        if isinstance(X, np.ndarray):
+            return np.hstack([features, as_float32(X)])
+        return sparse.hstack([type(X)(features), X], format="csr", dtype=np.float32)
+
+    def _fit(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
+        self._fitted = False
+        self._validate_params()
+        X = learn_features(self, X)
+        Y, classes = learn_target(y)
+        check_consistent_length(X, Y)
+        labels = y.columns if is_frame(y) else range(Y.shape[1])
+        self._target_names = [str(name) for name in (labels if classes is None else classes)]
+        windows = plan_windows(
+            X.shape[1], self.windows, self.input_shape, self.stride, self.pooling, self.pool_size
+        )
+        seed, n_threads = draw_seed(self.random_state), effective_n_jobs(self.n_jobs)
+        folds = assign_folds(Y, self.n_folds, seed)
+        trainer = ScanTrainer(
+            X, Y, None, folds, self.n_estimators, self.max_patches, seed, n_threads
+        )
+        self._scans = trainer.fit(windows)
+        self._fitted = True
+        return X, folds
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

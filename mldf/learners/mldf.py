@@ -1,0 +1,116 @@
+"""Multi-label deep forest (Yang, Wu, Jiang and Zhou)."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils import Tags, get_tags
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+
+from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
+from mldf.cascade.base import CascadeClassifier
+from mldf.cascade.folds import assign_folds
+from mldf.cascade.forest_layer import ForestTrainer
+from mldf.cascade.learner_layer import LearnerTrainer
+from mldf.cascade.loop import Track, Trainer
+from mldf.cascade.representation import Judge
+from mldf.cascade.reuse import REUSE_RULES
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+from mldf.measures import MEASURES, Measure
+from mldf.trees.estimator import count_candidates
+from mldf.trees.training import Growth
+
+
+def published_layer(depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
+    """An RF-PCT and an extremely random forest, with more and deeper trees in later layers."""
+    n_trees, n_candidates = min(20 + 20 * depth, 100), count_candidates("sqrt", n_inputs)
+    return [(Growth(best, n_candidates, 3 * depth, best), n_trees) for best in (True, False)]
+
+
+class MLDFClassifier(CascadeClassifier):
+    """A cascade of multi-label forests, grown and combined for one measure.
+
+    Parameters
+    ----------
+    measure : str
+        What to optimise: "hamming_loss", "one_error", "coverage", "ranking_loss",
+        "average_precision" or "macro_auc".
+    feature_reuse : "guarded", "mean" or None
+        "mean" is the published rule. "guarded" applies it only in layers where it improves the
+        measure on the out-of-fold scores. None passes each layer's scores on unchanged.
+    max_layers : int
+    patience : int
+        Growth stops after this many layers in a row that are no better than the best.
+    n_folds : int
+        Each learner is fitted this many times, so that it scores rows that it has not seen.
+    learners : list of scikit-learn estimators, or None
+        What each layer holds. None is the published pair of forests.
+    n_jobs : int or None
+        Threads; -1 uses every core. It does not change the model.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    n_layers_ : int
+        The layers kept.
+    history_ : list of dict
+        For each layer grown: its number (`layer`), the measure on the out-of-fold scores
+        (`score`), the share of rows or labels `reused`, and whether it was `kept`.
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "measure": [StrOptions(set(MEASURES))],
+        "feature_reuse": [StrOptions({"guarded", "mean"}), None],
+        "max_layers": [POSITIVE_INTEGER],
+        "patience": [POSITIVE_INTEGER],
+        "n_folds": [Interval(Integral, 2, None, closed="left")],
+        "learners": [list, tuple, HasMethods("fit"), None],
+        **COMMON_PARAMETERS,
+    }
+
+    def __init__(
+        self,
+        measure: str = "average_precision",
+        *,
+        feature_reuse: str | None = "guarded",
+        max_layers: int = 20,
+        patience: int = 3,
+        n_folds: int = 5,
+        learners: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.measure = measure
+        self.feature_reuse = feature_reuse
+        self.max_layers = max_layers
+        self.patience = patience
+        self.n_folds = n_folds
+        self.learners = learners
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _measure(self) -> Measure:
+        return MEASURES[self.measure]
+
+    def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
+        shared = weights, assign_folds(Y, self.n_folds, seed), seed, effective_n_jobs(self.n_jobs)
+        if self.learners is None:
+            return ForestTrainer.on(published_layer, X, Y, *shared)
+        learners = self._learner_list()
+        if not learners or not all(hasattr(learner, "fit") for learner in learners):
+            raise InputError(f"learners must be a list of estimators; got {self.learners!r}.")
+        return LearnerTrainer(learners, X, Y, *shared)
+
+    def _track(self, judge: Judge) -> Track:
+        return Track(judge, REUSE_RULES[self.feature_reuse], self.patience)
+
+    def _learner_list(self) -> list[Any]:
+        return list(self.learners) if isinstance(self.learners, list | tuple) else [self.learners]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        own = [item for item in self._learner_list() if hasattr(item, "__sklearn_tags__")]
+        tags.input_tags.allow_nan = all(get_tags(item).input_tags.allow_nan for item in own)
+        return tags

@@ -1,0 +1,89 @@
+"""Rows as points, for the learners that measure distances.
+
+Points are made from the trees' codes. Those are close to ranks, so units, skew and outliers do not
+matter, and nothing needs scaling by hand.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf.core.matrices import Matrix
+from mldf.trees.binning import Binned, Bins
+from mldf.trees.edges import MISSING
+
+_WORD_SHARE = 0.3  # a column that is zero in all but this share of the rows is treated as a word
+
+
+class Points(NamedTuple):
+    dense: np.ndarray  # rows × measurements, float32
+    words: sparse.csr_array  # rows × words, float32
+
+    @classmethod
+    def without_words(cls, dense: np.ndarray) -> Self:
+        return cls(dense, sparse.csr_array((len(dense), 0), dtype=np.float32))
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.dense[rows], self.words[rows])
+
+
+class Inputs(NamedTuple):
+    binned: Binned
+    points: Points
+
+
+class Embedding(NamedTuple):
+    bins: Bins
+    is_word: np.ndarray  # per column, bool; every sparse column is one
+    scale: np.ndarray  # per column, float32
+    fill: np.ndarray  # per dense column that is no word, float32: the code for a missing value
+    word_length: float  # of every row's words once scaled, so that long texts match short
+
+    @classmethod
+    def learn(cls, X: Matrix) -> Self:
+        bins = Bins.learn(X)
+        binned = bins.code(X)
+        n_edges = np.diff(bins.edge_spans, axis=1)[:, 0]
+        filled = (binned.dense != bins.zero_codes[: bins.n_dense]).mean(axis=0)
+        is_word = np.ones(binned.n_columns, bool)
+        is_word[: bins.n_dense] = (filled <= _WORD_SHARE) | (n_edges[: bins.n_dense] == 1)
+        scale = 1 / np.maximum(n_edges, 1)
+
+        words = _word_codes(bins, binned, is_word)
+        counts = np.bincount(words.indices, minlength=words.shape[1])
+        sizes = np.bincount(words.indices, np.abs(words.data), words.shape[1])
+        scale[is_word] = counts / np.maximum(sizes, 1)
+        mean_squared_length = np.square(words.data * scale[is_word][words.indices]).sum() / len(
+            binned.dense
+        )
+
+        codes = binned.dense[:, ~is_word[: bins.n_dense]]
+        known = codes != MISSING
+        fill = codes.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        floats = scale.astype(np.float32), fill.astype(np.float32)
+        return cls(bins, is_word, *floats, float(np.sqrt(mean_squared_length)))
+
+    def code(self, X: Matrix, n_threads: int = 1) -> Inputs:
+        binned = self.bins.code(X, n_threads)
+        codes = binned.dense[:, ~self.is_word[: self.bins.n_dense]]
+        dense = np.where(codes == MISSING, self.fill, codes) * self.scale[~self.is_word]
+        words = _word_codes(self.bins, binned, self.is_word)
+        words.data *= self.scale[self.is_word][words.indices]
+        rows = np.repeat(np.arange(binned.n_rows), np.diff(words.indptr))
+        lengths = np.sqrt(np.bincount(rows, np.square(words.data), binned.n_rows))
+        words.data *= self.word_length / np.maximum(lengths[rows], 1e-12)
+        return Inputs(binned, Points(np.ascontiguousarray(dense, np.float32), words))
+
+
+def _word_codes(bins: Bins, binned: Binned, is_word: np.ndarray) -> sparse.csr_array:
+    """Each word's code, counted from the code of zero. A missing word is an absent one."""
+    columns = np.flatnonzero(is_word[: bins.n_dense])
+    rows, places = np.nonzero(binned.dense[:, columns] != bins.zero_codes[columns])
+    codes = np.append(binned.dense[rows, columns[places]], binned.row_codes)
+    rows = np.append(rows, np.repeat(np.arange(binned.n_rows), np.diff(binned.row_start)))
+    places = np.append(places, binned.row_columns.astype(np.int64) + len(columns))
+    values = codes.astype(np.float32) - bins.zero_codes[is_word][places]
+    known = codes != MISSING
+    shape = binned.n_rows, np.count_nonzero(is_word)
+    return sparse.csr_array((values[known], (rows[known], places[known])), shape)

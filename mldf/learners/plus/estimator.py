@@ -1,0 +1,95 @@
+"""The MLDF+ estimator."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils._param_validation import StrOptions
+
+from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
+from mldf.cascade.base import CascadeClassifier
+from mldf.cascade.loop import Track, Trainer
+from mldf.cascade.representation import Judge
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+from mldf.learners.plus.embedding import Embedding
+from mldf.learners.plus.layer import PARTS, PlusTrainer
+from mldf.learners.plus.objectives import F1_MEASURES, objective_for
+from mldf.measures import MEASURES, Measure
+from mldf.trees.training import TrainingSet
+
+
+class MLDFPlusClassifier(CascadeClassifier):
+    """A short cascade of forests and kernel learners, with calibrated scores and nothing to tune.
+
+    Parameters
+    ----------
+    measure : str or callable
+        What to optimise: one of the six measures of `MLDFClassifier`, "micro_f1", "macro_f1", or a
+        function `measure(Y, scores)`. A function that refuses scores is given 0/1 predictions.
+        Whether higher is better is found by trying it on right and on wrong answers.
+    max_layers : int
+        Growth also stops at the first layer that does not improve the measure.
+    n_jobs : int or None
+        Threads; -1 uses every core.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    thresholds_ : array
+        A label is predicted where its score is above its threshold. They are 0.5 for the six
+        measures, and fitted for the others.
+    n_layers_, history_
+        As in `MLDFClassifier`.
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "measure": [StrOptions({*MEASURES, *F1_MEASURES}), callable],
+        "max_layers": [POSITIVE_INTEGER],
+        **COMMON_PARAMETERS,
+    }
+    _parts = PARTS
+
+    def __init__(
+        self,
+        measure: str | Callable[..., float] = "average_precision",
+        *,
+        max_layers: int = 2,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.measure = measure
+        self.max_layers = max_layers
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _measure(self) -> Measure:
+        return objective_for(self.measure, self.n_labels_).measure
+
+    def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
+        if len(Y) < 2:
+            raise InputError(f"MLDF+ needs at least 2 training rows; got n_samples = {len(Y)}.")
+        embedding = Embedding.learn(X)
+        inputs = embedding.code(X)
+        data = TrainingSet.of(inputs.binned, Y, weights)
+        weights = np.ones(len(Y)) if weights is None else weights / weights.mean()
+        n_threads = effective_n_jobs(self.n_jobs)
+        return PlusTrainer(embedding, inputs, data, Y, weights, seed, n_threads, self._parts)
+
+    def _track(self, judge: Judge) -> Track:
+        # No reuse rule: the combiner already weighs each layer against the one before.
+        return Track(judge, None, patience=1)
+
+    def _keep(self, track: Track) -> None:
+        super()._keep(track)
+        _, Y, weights = track.judge
+        self.thresholds_ = np.full(Y.shape[1], 0.5)
+        search = objective_for(self.measure, Y.shape[1]).search
+        if search is not None and track.kept_train is not None:
+            _, self.thresholds_ = search(Y, track.kept_train.astype(np.float64), weights)
+
+    def _decide(self, scores: np.ndarray) -> np.ndarray:
+        if self._multilabel:
+            return (scores > self.thresholds_).astype(self._label_dtype)
+        return super()._decide(scores)

@@ -1,0 +1,110 @@
+"""What MLDF+ can be asked to optimise: a measure for its layers, and thresholds to go with it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import expit, logit
+
+from mldf.core.errors import InputError
+from mldf.measures import MEASURES, Measure
+from mldf.measures.confidence import log_decisiveness
+
+F1_MEASURES = ("micro_f1", "macro_f1")
+
+# From labels, scores and weights to the best value reached, and each label's threshold.
+Search: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray | None], tuple[float, np.ndarray]]
+
+
+class Objective(NamedTuple):
+    measure: Measure
+    search: Search | None  # None keeps 0.5, which is best for Hamming loss on calibrated scores
+
+
+def objective_for(measure: str | Callable[..., float], n_labels: int) -> Objective:
+    search: Search
+    if callable(measure):
+        score, higher_is_better = _probe(measure, n_labels)
+        name = getattr(measure, "__name__", "measure")
+        search = partial(_search_own, score, 1 if higher_is_better else -1)
+    elif measure in F1_MEASURES:
+        name, higher_is_better = measure, True
+        search = _search_micro_f1 if measure == "micro_f1" else _search_macro_f1
+    else:
+        return Objective(MEASURES[measure], None)
+
+    def values(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        return np.array([search(Y, P, weights)[0]])
+
+    return Objective(
+        Measure(name, name, higher_is_better, "label", values, log_decisiveness), search
+    )
+
+
+def _best_f1(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    order = np.argsort(-scores, kind="stable")
+    hits, predicted = np.cumsum((weights * y)[order]), np.cumsum(weights[order])
+    ends_a_tie = np.append(np.diff(scores[order]) < 0, True)
+    return float((2 * hits / (predicted + hits[-1]))[ends_a_tie].max())
+
+
+def _f1_threshold(best_f1: np.ndarray) -> np.ndarray:
+    """For calibrated scores the best threshold is half the best F1.
+
+    That is far steadier, for a rare label, than the place where its F1 happened to peak.
+    """
+    return np.where(best_f1 > 0, best_f1 / 2, 0.5)
+
+
+def _search_micro_f1(
+    Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None
+) -> tuple[float, np.ndarray]:
+    pair_weights = np.ones(Y.size) if weights is None else weights.repeat(Y.shape[1])
+    best = _best_f1(Y.ravel(), P.ravel(), pair_weights)
+    return best, _f1_threshold(np.full(Y.shape[1], best))
+
+
+def _search_macro_f1(
+    Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None
+) -> tuple[float, np.ndarray]:
+    weights = np.ones(len(Y)) if weights is None else weights
+    best = np.array([_best_f1(y, scores, weights) for y, scores in zip(Y.T, P.T, strict=True)])
+    return float(best.mean()), _f1_threshold(best)
+
+
+def _probe(
+    function: Callable[..., float], n_labels: int
+) -> tuple[Callable[[np.ndarray, np.ndarray], float], bool]:
+    """Find out whether a caller's measure takes scores or predictions, and which way is better."""
+    Y = np.add.outer(np.arange(4), np.arange(n_labels)) % 2
+    try:
+        function(Y, 0.25 + Y / 2)
+        takes_scores = True
+    except ValueError:
+        takes_scores = False
+
+    def score(Y: np.ndarray, P: np.ndarray) -> float:
+        return float(
+            function(Y.astype(np.int64), P if takes_scores else (P > 0.5).astype(np.int64))
+        )
+
+    right, wrong = score(Y, 0.01 + 0.98 * Y), score(Y, 0.99 - 0.98 * Y)
+    if not (right > wrong or right < wrong):
+        raise InputError(f"measure gives {right} for right scores and {wrong} for wrong ones.")
+    return score, right > wrong
+
+
+def _search_own(
+    score: Callable[[np.ndarray, np.ndarray], float],
+    sign: int,
+    Y: np.ndarray,
+    P: np.ndarray,
+    weights: np.ndarray | None,
+) -> tuple[float, np.ndarray]:
+    """Try one threshold for all labels, by shifting the scores until it lies at 0.5."""
+    logits = logit(np.clip(P, 1e-12, 1 - 1e-12))
+    thresholds = sorted(np.arange(1, 20) / 20, key=lambda threshold: abs(threshold - 0.5))
+    values = [score(Y, expit(logits - logit(threshold))) for threshold in thresholds]
+    best = int(np.argmax(np.nan_to_num(sign * np.round(values, 10), nan=-np.inf)))
+    return values[best], np.full(Y.shape[1], thresholds[best])

@@ -1,0 +1,85 @@
+"""The one table of built-in methods. It imports no estimator, so it is quick to load."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+Recipe = dict[str, Any]  # {"estimator": import path, "params": arguments, which may be recipes}
+
+
+class Method(NamedTuple):
+    description: str  # one line, for a reader of the report
+    recipe: Recipe
+    revision: int = 1  # raise it when the method's scores change, so that studies fit it again
+    multi_label: bool = True  # False for one class per row, which a study cannot score
+
+
+def _recipe(estimator: str, **params: Any) -> Recipe:
+    return {"estimator": estimator, "params": params}
+
+
+_SCANNER = _recipe("mldf.MultiGrainedScanner", n_estimators=100, pooling="mean", passthrough=True)
+_GUARDED = _recipe("mldf.MLDFClassifier", feature_reuse="guarded")
+
+METHODS = {
+    "mldf": Method(
+        "Multi-label deep forest that reuses features only in layers where that helps", _GUARDED
+    ),
+    "mldf-mean": Method(
+        "Multi-label deep forest as published",
+        _recipe("mldf.MLDFClassifier", feature_reuse="mean"),
+    ),
+    "mldf-no-reuse": Method(
+        "Multi-label deep forest without feature reuse",
+        _recipe("mldf.MLDFClassifier", feature_reuse=None),
+    ),
+    "mldf-plus": Method(
+        "MLDF+: forests and kernel learners, joined into calibrated scores",
+        _recipe("mldf.MLDFPlusClassifier"),
+    ),
+    "mldf-scan": Method(
+        "Multi-label deep forest after multi-grained scanning",
+        _recipe("sklearn.pipeline.Pipeline", steps=[["scan", _SCANNER], ["mldf", _GUARDED]]),
+    ),
+    "rf-pct": Method(
+        "One random forest of 100 predictive clustering trees",
+        _recipe("mldf.PCTForestClassifier", n_estimators=100, max_depth=None),
+    ),
+    "dbpnn": Method(
+        "A neural network that starts from restricted Boltzmann machines",
+        _recipe("mldf.baselines.DBPNN"),
+    ),
+    "mlfe": Method(
+        "Kernel regression on labels that are enriched from the features",
+        _recipe("mldf.baselines.MLFE"),
+    ),
+    "rakel": Method(
+        "Logistic regressions on random subsets of three labels", _recipe("mldf.baselines.RAkEL")
+    ),
+    "ecc": Method("Ten chains of logistic regressions", _recipe("mldf.baselines.ECC")),
+    "gcforest": Method(
+        "The deep forest for one class per row",
+        _recipe("mldf.GCForestClassifier"),
+        multi_label=False,
+    ),
+}
+STUDY_METHODS = {name: method for name, method in METHODS.items() if method.multi_label}
+
+REUSE_VARIANTS = ("mldf", "mldf-mean", "mldf-no-reuse")
+ABLATIONS = ("feature_reuse", "layer_overrun", "label_removal")
+
+
+def is_recipe(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and isinstance(value.get("estimator"), str)
+        and value.keys() <= {"estimator", "params"}
+    )
+
+
+def own_estimators(value: Any) -> Iterator[str]:
+    """The import paths of this package's estimators, anywhere in a recipe."""
+    if is_recipe(value) and value["estimator"].startswith("mldf."):
+        yield value["estimator"]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from own_estimators(item)

@@ -1,0 +1,196 @@
+"""ARFF, dense or sparse. liac-arff splits the rows into cells, and they are typed here."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import arff
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+from mldf.tables.arff_header import (
+    QUOTED,
+    Attribute,
+    declared_labels,
+    read_header,
+    without_comment,
+)
+from mldf.tables.cells import show, tidy
+from mldf.tables.grid import Grid, named_like_identifier
+from mldf.tables.limits import check_shape
+from mldf.tables.sheet import Request, Sheet
+
+_BATCH_CELLS = 200_000
+_CELL = re.compile(rf"{QUOTED}|[^\s,]++")
+_SEPARATED_BY_BLANKS = re.compile(rf"""(?:{QUOTED}|[^,'"])*+""")
+
+Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # row, column and text (None if missing)
+
+
+def recognises(lines: list[str]) -> bool:
+    return next(filter(None, map(without_comment, lines)), "").lower().startswith("@relation")
+
+
+def read(path: Path, lines: list[str], request: Request) -> Sheet:
+    header = read_header(lines)
+    try:
+        labels = declared_labels(path, header)
+    except InputError:
+        if not request.labels_chosen:
+            raise
+        labels = None
+    body = enumerate(map(without_comment, lines[header.n_lines :]), header.n_lines + 1)
+    rows = {number: row for number, row in body if row}
+    builder = _GridBuilder(header.attributes, rows, request.as_text)
+    for is_sparse in (False, True):
+        for cells in _split_rows(rows, len(header.attributes), is_sparse):
+            builder.add(*cells)
+    return Sheet(builder.finish(), labels)
+
+
+def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[Cells]:
+    """The cells of all the sparse rows or all the dense ones, in batches."""
+    chosen = [
+        (index, number, row)
+        for index, (number, row) in enumerate(rows.items())
+        if row.startswith("{") == is_sparse
+    ]
+    if not chosen:
+        return
+    # As strings, so that liac-arff neither rounds integers nor hides which cell is wrong.
+    preamble = ["@relation r", *(f"@attribute a{n} string" for n in range(width)), "@data"]
+    decoded = arff.load(
+        chain(preamble, (row if is_sparse else _with_commas(row) for _, _, row in chosen)),
+        return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN,
+    )["data"]
+    batch: dict[int, Any] = {}
+    size = 0
+    for index, number, row in chosen:
+        try:
+            cells = batch[index] = next(decoded)
+        except Exception as error:
+            raise InputError(f"line {number}: {_fault(row, width, error)}") from None
+        if is_sparse and 0 < len(cells) <= row.count(",") and not re.search("['\"]", row):
+            raise InputError(f"line {number}: an attribute is given twice")
+        size += len(cells)
+        if size > _BATCH_CELLS or number == chosen[-1][1]:
+            yield _flatten(batch, width, is_sparse)
+            batch, size = {}, 0
+
+
+def _with_commas(row: str) -> str:
+    """Weka also takes blanks between the values, and MOA writes a comma after the last."""
+    row = row.removesuffix(",")
+    if _SEPARATED_BY_BLANKS.fullmatch(row):
+        return ",".join(_CELL.findall(row)) or "?"
+    return row
+
+
+def _fault(row: str, width: int, error: Exception) -> str:
+    if row.endswith("}") and "{" in row[1:]:
+        return "a row's weight in braces is not supported"
+    if not isinstance(error, arff.BadDataFormat):
+        return f"the row is cut short or badly quoted: {show(row)}"
+    if row.startswith("{"):
+        return f"an index is past the last attribute, which is number {width - 1}"
+    return f"{len(_CELL.findall(row))} values, but the header declares {width} attributes"
+
+
+def _flatten(batch: dict[int, Any], width: int, is_sparse: bool) -> Cells:
+    rows = np.repeat(np.array(list(batch), np.int32), [len(cells) for cells in batch.values()])
+    if is_sparse:
+        columns = np.fromiter(chain.from_iterable(batch.values()), np.int32, len(rows))
+        texts = chain.from_iterable(cells.values() for cells in batch.values())
+    else:
+        columns = np.tile(np.arange(width, dtype=np.int32), len(batch))
+        texts = chain.from_iterable(batch.values())
+    return rows, columns, np.fromiter(texts, object, len(rows))
+
+
+class _GridBuilder:
+    def __init__(
+        self, attributes: list[Attribute], rows: dict[int, str], as_text: frozenset[str]
+    ) -> None:
+        self.attributes = attributes
+        self.lines = np.array(list(rows))
+        self.shape = (len(rows), len(attributes))
+        self.binary = np.array([each.values == ["0", "1"] for each in attributes])
+        self.is_text = ~self.binary & [
+            not each.numeric or each.name in as_text or named_like_identifier(each.name)
+            for each in attributes
+        ]
+        is_sparse = any(row.startswith("{") for row in rows.values())
+        check_shape(*self.shape, dense=not is_sparse)
+        check_shape(len(rows), int(self.is_text.sum()), "nominal and string attributes")
+        self.dense = None if is_sparse else np.zeros(self.shape)
+        self.entries: list[Cells] = []
+        # What a sparse row leaves out is 0, or a nominal attribute's first value.
+        omitted = [
+            each.values[0] if each.values else "0" if each.numeric else None
+            for each, is_text in zip(attributes, self.is_text, strict=True)
+            if is_text
+        ]
+        self.texts = np.tile(np.array(omitted, dtype=object), (len(rows), 1))
+        self.text_position = np.cumsum(self.is_text) - 1
+
+    def add(self, rows: np.ndarray, columns: np.ndarray, cells: np.ndarray) -> None:
+        text = self.is_text[columns]
+        if text.any():
+            self.texts[rows[text], self.text_position[columns[text]]] = cells[text]
+            rows, columns, cells = rows[~text], columns[~text], cells[~text]
+        try:
+            values = cells.astype(float)
+        except ValueError:
+            at = next(at for at, cell in enumerate(cells) if not _is_float(cell))
+            raise self._wrong(rows[at], columns[at], cells[at]) from None
+        for at in np.flatnonzero(self.binary[columns] & (values != 0) & (values != 1)).tolist():
+            if cells[at] is not None:
+                raise self._wrong(rows[at], columns[at], cells[at])
+        if self.dense is None:
+            self.entries.append((rows, columns, values))
+        else:
+            self.dense[rows, columns] = values
+
+    def finish(self) -> Grid:
+        numbers: Matrix = self.dense
+        if self.dense is None:
+            rows, columns, values = map(np.concatenate, zip(*self.entries, strict=True))
+            numbers = sparse.csr_matrix((values, (rows, columns)), shape=self.shape)
+        others = {
+            self.attributes[column].name: self._text_column(int(column))
+            for column in np.flatnonzero(self.is_text)
+        }
+        return Grid([each.name for each in self.attributes], numbers, others, self.lines)
+
+    def _text_column(self, column: int) -> pd.Series:
+        attribute, cells = self.attributes[column], self.texts[:, self.text_position[column]]
+        if attribute.values is None:
+            return pd.Series(cells, name=attribute.name, dtype=object)
+        codes, seen = pd.factorize(cells)
+        position = {value: index for index, value in enumerate(attribute.values)}
+        for code, value in enumerate(seen):
+            if tidy(value) not in position:
+                raise self._wrong(int(np.argmax(codes == code)), column, value)
+        codes = np.array([position[tidy(value)] for value in seen] + [-1])[codes]
+        return pd.Series(pd.Categorical.from_codes(codes, attribute.values), name=attribute.name)
+
+    def _wrong(self, row: int, column: int, cell: str) -> InputError:
+        attribute = self.attributes[column]
+        expected = "a number" if attribute.numeric else "one of its declared values"
+        return InputError(
+            f"row {row + 1} (line {self.lines[row]}), attribute {show(attribute.name)}: "
+            f"{show(cell)} is not {expected}"
+        )
+
+
+def _is_float(cell: str | None) -> bool:
+    try:
+        float("nan" if cell is None else cell)
+    except ValueError:
+        return False
+    return True

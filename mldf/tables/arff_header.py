@@ -1,0 +1,128 @@
+"""An ARFF file's attributes, and which of them MEKA's option or Mulan's XML makes labels.
+
+liac-arff's own header parser keeps escapes in names, refuses tabs and dates, and takes
+exponential time over an unclosed list of values.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from defusedxml import ElementTree
+
+from mldf.core.errors import InputError
+from mldf.tables.cells import show, show_some, tidy
+from mldf.tables.sheet import parsing
+from mldf.tables.text import plain_name
+
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"""({QUOTED}|[^\s{{'"][^\s{{]*+)\s*+(.+)""")
+_VALUE = re.compile(rf"{QUOTED}|[^,\s][^,\t]*+")
+_BEFORE_COMMENT = re.compile(rf"""(?:{QUOTED}|[^%'"])*+(?=%)""")
+_MEKA_OPTION = re.compile(r"""(?:^|[\s:'"])-C\s*([-+]?\d{1,18})\b""")
+_PART_SUFFIX = re.compile(r"[-_.](train|test|tra|tst)\d*$", re.IGNORECASE)
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    numeric: bool
+    values: list[str] | None = None  # of a nominal attribute
+
+
+@dataclass(frozen=True)
+class Header:
+    relation: str
+    attributes: list[Attribute]
+    n_lines: int
+
+
+def without_comment(line: str) -> str:
+    if "%" in line and (kept := _BEFORE_COMMENT.match(line)):
+        line = kept.group()
+    return line.strip()
+
+
+def read_header(lines: list[str]) -> Header:
+    relation, attributes = "", []
+    for number, line in enumerate(lines, 1):
+        if not (line := without_comment(line)):
+            continue
+        keyword, *rest = line.split(maxsplit=1)
+        match keyword.lower(), rest:
+            case "@relation", _:
+                relation = "".join(rest)
+            case "@attribute", [declaration]:
+                attributes.append(_attribute(declaration, number))
+            case "@data", [] if attributes:
+                return Header(relation, attributes, number)
+            case _:
+                raise InputError(f"line {number}: expected an ARFF @attribute, not {show(line)}")
+    raise InputError(f"it ends at line {len(lines)}, before any @data section")
+
+
+def _attribute(declaration: str, number: int) -> Attribute:
+    if parts := _ATTRIBUTE.fullmatch(declaration):
+        name, kind = _unquote(parts[1]), parts[2]
+        if kind.startswith("{") and kind.endswith("}"):
+            values = list(dict.fromkeys(map(_unquote, _VALUE.findall(kind[1:-1]))))
+            if values:
+                return Attribute(name, False, values)
+        elif known := re.match(r"(numeric|real|integer)\b|(string|date)\b", kind, re.IGNORECASE):
+            return Attribute(name, known[1] is not None)
+    raise InputError(
+        f"line {number}: the attribute {show(declaration)} needs a name and then a type: numeric, "
+        "string, date or {a,list}"
+    )
+
+
+def _unquote(text: str) -> str:
+    if re.fullmatch(QUOTED, text):
+        text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])
+    return tidy(text)
+
+
+def declared_labels(path: Path, header: Header) -> list[str] | None:
+    """The label attributes in the file's order, or None if neither XML nor relation says."""
+    names = [attribute.name for attribute in header.attributes]
+    if xml := find_xml(path):
+        return _labels_in_xml(xml, names)
+    if option := _MEKA_OPTION.search(header.relation):
+        count = int(option[1])
+        if not 0 < abs(count) < len(names):
+            raise InputError(f"the relation says -C {count}, but there are {len(names)} attributes")
+        return names[:count] if count > 0 else names[count:]
+    return None
+
+
+def find_xml(path: Path) -> Path | None:
+    """For `birds-train.arff`, that is `birds-train.xml` or else `birds.xml`."""
+    stem = plain_name(path).stem
+    siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
+    for name in (f"{stem}.xml", f"{_PART_SUFFIX.sub('', stem)}.xml"):
+        if path.with_name(name).is_file():
+            return path.with_name(name)
+        if name.lower() in siblings:
+            return siblings[name.lower()]
+    return None
+
+
+def _labels_in_xml(xml: Path, names: list[str]) -> list[str]:
+    listed, present = read_label_names(xml), set(names)
+    if unknown := [name for name in listed if name not in present]:
+        raise InputError(f"{xml.name} lists labels that are not attributes: {show_some(unknown)}")
+    chosen = set(listed)
+    return [name for name in names if name in chosen]
+
+
+def read_label_names(xml: Path) -> list[str]:
+    """The names in a Mulan XML file, nested ones included."""
+    try:
+        with parsing("XML"):
+            labels = ElementTree.parse(xml).getroot().findall(".//{*}label")
+    except InputError as error:
+        raise InputError(f"{xml.name}: {error}") from None
+    if not labels or any("name" not in label.attrib for label in labels):
+        raise InputError(f'{xml.name} should list each label as <label name="..."/>')
+    return [tidy(label.attrib["name"]) for label in labels]

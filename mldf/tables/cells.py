@@ -1,0 +1,125 @@
+"""What a single cell means: missing, a number, a yes or no, or text."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from mldf.core.errors import InputError
+
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N"}
+)
+YES_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII | re.I)
+# Typographic signs, and the full-width forms that East Asian keyboards type.
+_TO_ASCII = str.maketrans("−‘’“”–\u00a0", "-''\"\"- ") | {
+    code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)
+}
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def fold(text: str) -> str:
+    """A key that "Clay", "CLAY" and "clay." share. Codes such as Aa or x7Kq keep their case."""
+    text = " ".join(text.translate(_TO_ASCII).split())
+    is_words = len(text.rstrip(".")) > 2 and not any(map(str.isdigit, text))
+    return text.rstrip(".").casefold() if is_words else text
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each text, the most frequent of those that fold alike."""
+    usual: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        usual.setdefault(fold(text), text)
+    return {text: usual[fold(text)] for text in counts}
+
+
+def match(texts: list[str], known: list[str]) -> list[int]:
+    """Each text's index in `known`, or -1. Clay finds clay and 7 finds 007, if unambiguous."""
+    exact = {text: index for index, text in enumerate(known)}
+    if all(text in exact for text in texts):
+        return [exact[text] for text in texts]
+    loose: dict[object, int] = {}
+    for index, key in enumerate(map(_loose_key, known)):
+        loose[key] = -1 if key in loose else index
+    return [exact.get(text, loose.get(_loose_key(text), -1)) for text in texts]
+
+
+def _loose_key(text: str) -> object:
+    number = as_number(text)
+    return number if number is not None and abs(number) < 2**53 else fold(text)
+
+
+def as_text(value: object) -> str:
+    """A value's spelling, the same whether a whole number was stored as 7, 7.0 or "7"."""
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value))
+    if isinstance(value, Integral):
+        return str(int(value))
+    if isinstance(value, Real | Decimal):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return str(value)
+
+
+def as_number(text: str) -> float | None:
+    text = text if text.isascii() else text.translate(_TO_ASCII)
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's index into the column's distinct texts (-1 where missing), and those texts.
+
+    A categorical column lists all its declared values, in order; any other is sorted.
+    """
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if declared:
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        try:
+            codes, values = pd.factorize(column)
+        except (TypeError, NotImplementedError):
+            raise InputError(
+                f"column {show(column.name)} holds lists or records, not single values; drop it"
+            ) from None
+    texts = [tidy(as_text(value)) for value in values.tolist()]
+    kept = [text for text in dict.fromkeys(texts) if text and (declared or text not in MISSING)]
+    if not declared:
+        kept.sort()
+    position = {text: index for index, text in enumerate(kept)}
+    return np.array([position.get(text, -1) for text in texts] + [-1])[codes], kept
+
+
+def numbers_of(texts: list[str]) -> list[float | None]:
+    """Each text as a number, with yes and no as 1 and 0 if the column holds nothing else."""
+    if all(text.lower() in YES_NO or text in ("0", "1") for text in texts):
+        return [YES_NO.get(text.lower(), float(text == "1")) for text in texts]
+    return [math.nan if text in MISSING else as_number(text) for text in texts]
+
+
+def not_a_number(text: str) -> str:
+    if re.fullmatch(r"[-+]?[\d.]+,[\d.,]+", text):
+        return f"{show(text)} may have a decimal comma or a thousands comma (set decimal to say)"
+    return f"{show(text)} is not a plain number"
+
+
+def show(value: object) -> str:
+    """A name or value, quoted and short enough for a one-line message."""
+    text = as_text(value)
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def show_some(values: Iterable[object], most: int = 5) -> str:
+    listed = list(values)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(map(show, listed[:most])) + rest

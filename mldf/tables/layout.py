@@ -1,0 +1,160 @@
+"""Where the table is in a delimited file: its delimiter, any titles above it, and its header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from mldf.core.errors import InputError
+from mldf.tables.cells import MISSING, YES_NO, tidy
+from mldf.tables.decimals import is_number
+from mldf.tables.limits import MAX_LINE, check_shape
+from mldf.tables.sheet import Request, numbered
+
+Record = tuple[int, list[str]]  # the line that it starts on, and its cells
+
+# In a tie the earlier wins, since commas also occur inside numbers and lists.
+_DELIMITERS = "\t;,|"
+_SAMPLE_ROWS = 60
+_SAMPLE_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    first_line: int  # of the data
+    names: list[str]  # empty where the header is
+    header: list[str] | None  # as written
+
+
+def records(lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    """The rows that hold anything."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    source = islice(lines, first_line - 1, None)
+    # Blanks at a line's end would follow a closing quote, which the strict reader refuses.
+    reader = csv.reader(
+        (line.rstrip(" ") + "\n" for line in source),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = first_line
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(f"line {line}: a quoted value is not closed where its cell ends") from None
+
+
+def find_layout(lines: list[str], request: Request) -> Layout:
+    stated = re.fullmatch(r'"?sep=([^"\w])"?[\s,;]*', lines[0], re.IGNORECASE)  # Excel's hint
+    start = 2 if stated else 1
+    delimiter = stated[1] if stated else _find_delimiter(lines)
+    sample = _sample(lines, delimiter, start)
+    if not sample:
+        next(records(lines, delimiter, start), None)
+        raise InputError("it has no data rows")
+    sample = sample[_count_titles(sample, request) :]
+    (line, first), rest = sample[0], [cells for _, cells in sample[1:]]
+    check_shape(0, len(first))
+    if not (_is_header(first, rest, request) if request.header is None else request.header):
+        width = max(len(first) - _blank_tail([first, *rest]), 1)
+        return Layout(delimiter, line, numbered("x", width), None)
+
+    names = [tidy(cell) for cell in first]
+    names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
+    # R's write.table gives its quoted row names no heading.
+    quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
+    if quoted and set(map(len, rest)) == {len(names) + 1} and not _blank_tail(rest):
+        names.insert(0, "")
+    return Layout(delimiter, line + 1 + sum(cell.count("\n") for cell in first), names, first)
+
+
+def _sample(lines: list[str], delimiter: str, start: int = 1) -> list[Record]:
+    sample: list[Record] = []
+    with suppress(InputError):  # reported once the delimiter is settled
+        for record in islice(records(lines, delimiter, start), _SAMPLE_ROWS):
+            sample.append(record)
+            if len(sample) > 2 and len(sample) * len(record[1]) > _SAMPLE_CELLS:
+                break
+    return sample
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    """The one that splits the most rows into the same number of cells."""
+
+    def agreement(delimiter: str) -> float:
+        widths = [len(cells) for _, cells in _sample(lines, delimiter)]
+        counts = Counter(width for width in widths if width > 1)
+        return max(counts.values(), default=0) / max(len(widths), 1)
+
+    best = max(_DELIMITERS, key=agreement)
+    if agreement(best) >= 0.5:
+        return best
+    spaced = [cells for _, cells in _sample(lines, " ")]
+    if agreement(" ") > agreement(best) and any(map(is_number, spaced[-1][1:])):
+        return " "
+    return best if agreement(best) else ","
+
+
+def _count_titles(sample: list[Record], request: Request) -> int:
+    """How many rows come before the table. A row that could be data is never one of them."""
+    rows = [cells for _, cells in sample]
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    usual = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+    for count, cells in enumerate(rows):
+        remark = len(cells) < usual - 1 or (cells[0].startswith("#") and len(cells) != usual)
+        if not remark and 2 * filled[count] > max(filled):
+            break
+    else:
+        return 0
+    first_words = (next(cell for cell in cells if cell.strip()) for cells in rows[:count])
+    if request.header is False or not _is_header(rows[count], rows[count + 1 :], request):
+        titles = (len(cells) == 1 or cells[0].startswith("#") for cells in rows[:count])
+        return count if all(titles) and all(map(_is_word, first_words)) else 0
+    return count
+
+
+def _blank_tail(rows: list[list[str]]) -> int:
+    """1 if every row ends in a delimiter."""
+    return int(len(rows) > 1 and not any(cells[-1].strip() for cells in rows))
+
+
+def _is_word(cell: str) -> bool:
+    cell = cell.strip()
+    return not (cell in MISSING or cell.lower() in YES_NO or is_number(cell))
+
+
+def _is_header(first: list[str], rest: list[list[str]], request: Request) -> bool:
+    rest = [cells for cells in rest if cells != first]
+    cells = [tidy(cell) for cell in first]
+    words = [position for position, cell in enumerate(cells) if _is_word(cell)]
+    if any(cells[position] in request.known_names for position in words):
+        return True
+    if rest and (2 * len(request.known_names & {*cells}) > len(cells) or _counts_columns(cells)):
+        return True
+    if not words or (not rest and request.n_features):
+        return False
+    below = {n: {tidy(row[n]) for row in rest if n < len(row)} - MISSING for n in words}
+    above_values = sum(bool(column) and not any(map(_is_word, column)) for column in below.values())
+    n_values = sum(cell != "" for cell in cells) - len(words)
+    if above_values:
+        # A single odd word in a row that ends like labels is a bad value, not a heading.
+        return above_values > 1 or n_values < 2 or cells[-1] not in ("0", "1", "-1")
+    return n_values == 0 and 2 * sum(cells[n] in below[n] for n in words) < len(words)
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """Whether the row is 0, 1, 2, ..., which is how pandas heads columns that have no names."""
+    cells = cells[1:] if cells[0] == "" else cells
+    if len(cells) >= 5 and cells == numbered("", len(cells)):
+        return True
+    restart = cells.index("0", 1) if "0" in cells[1:] else len(cells)
+    return restart >= 3 and cells == numbered("", restart, 0) + numbered(
+        "", len(cells) - restart, 0
+    )

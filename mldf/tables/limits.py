@@ -1,0 +1,32 @@
+"""Sizes past which input is refused before memory is spent on it. See docs/formats.md."""
+
+from mldf.core.errors import InputError
+
+MAX_BYTES = 2 * 2**30  # of a file, once unpacked
+MAX_RATIO = 500  # of unpacked to packed size, for anything over ANY_RATIO_BYTES
+ANY_RATIO_BYTES = 128 * 2**20
+MAX_LINE = 32 * 2**20  # characters
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 5_000_000
+MAX_CELLS = 500_000_000  # of anything held dense, which labels always are
+
+
+def check_bytes(size: int, packed: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"its contents are over the limit of {MAX_BYTES:,} bytes")
+    if size > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
+        raise InputError(
+            f"it unpacks to more than the limit of {MAX_RATIO} times its size; if it is real "
+            "data, store it uncompressed"
+        )
+
+
+def check_shape(rows: int, columns: int, what: str = "columns", *, dense: bool = True) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{columns:,} {what} are over the limit of {MAX_COLUMNS:,}")
+    if dense and rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{rows:,} rows of {columns:,} {what} are over the limit of {MAX_CELLS:,} cells"
+        )

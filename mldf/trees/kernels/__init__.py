@@ -1,0 +1,1 @@
+"""The compiled code that grows trees and descends them."""

@@ -1,0 +1,228 @@
+"""`Lanes`: a short vector of float32 for kernels, with arithmetic that acts on every lane at once.
+
+It is LLVM's portable vector type, so it compiles to whatever SIMD the processor has. Nothing is
+reassociated or fused, so the results do not depend on which that is. A comparison gives a mask,
+for `where` and `bits`. A scalar operand is repeated in every lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from mldf.core.jit import step
+
+WIDTH = 16
+_I32 = ir.IntType(32)
+_BYTES = ir.VectorType(ir.IntType(8), WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _VectorType(types.Type):
+    def __init__(self, name: str, llvm_type: ir.VectorType) -> None:
+        super().__init__(name)
+        self.llvm_type = llvm_type
+
+    def __reduce__(self) -> str:
+        return self.name
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: _VectorType) -> None:
+        super().__init__(manager, numba_type, numba_type.llvm_type)
+
+
+_LANES = _VectorType("_LANES", _FLOATS)
+_MASK = _VectorType("_MASK", ir.VectorType(ir.IntType(1), WIDTH))
+
+
+def empty_lanes(n_rows: int) -> np.ndarray:
+    """Return n_rows × WIDTH zeros, aligned so that no row straddles two cache lines."""
+    buffer = np.zeros(n_rows * WIDTH + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + n_rows * WIDTH].reshape(n_rows, WIDTH)
+
+
+@step
+def four(array: np.ndarray, start: int) -> tuple[Any, Any, Any, Any]:
+    """Read four indices ahead of the four stores that they address.
+
+    A processor that guards against speculative store bypass, as many do in a cloud, starts no load
+    until it knows the address of every earlier store. One index at a time, the loop would crawl.
+    """
+    at = np.uint64
+    return array[at(start)], array[at(start + 1)], array[at(start + 2)], array[at(start + 3)]
+
+
+class _Emitter:
+    """Writes the instructions of one operation."""
+
+    def __init__(self, context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        self.context, self.builder = context, builder
+        self.types, self.values = signature.args, values
+
+    def scalar(self, position: int, as_type: Any) -> ir.Value:
+        return self.context.cast(self.builder, self.values[position], self.types[position], as_type)
+
+    def repeat(self, value: ir.Value) -> ir.Value:
+        vector = ir.VectorType(value.type, WIDTH)(ir.Undefined)
+        return self.shuffle(self.builder.insert_element(vector, value, _I32(0)), [0] * WIDTH)
+
+    def shuffle(self, vector: ir.Value, order: list[int]) -> ir.Value:
+        return self.builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(order))(order))
+
+    def lanes(self, position: int) -> ir.Value:
+        if self.types[position] == _LANES:
+            return self.values[position]
+        return self.repeat(self.scalar(position, types.float32))
+
+    def address(self, position: int, index: ir.Value, count: int = 1) -> ir.Value:
+        """Point to item `index` of a contiguous array, of which `count` items will be used."""
+        array = self.context.make_array(self.types[position])(
+            self.context, self.builder, self.values[position]
+        )
+        if self.context.enable_boundscheck:
+            for item in (index, self.builder.add(index, index.type(count - 1))):
+                cgutils.do_boundscheck(self.context, self.builder, item, array.nitems)
+        return self.builder.gep(array.data, [index])
+
+    def vector_address(self, position: int, index: ir.Value) -> ir.Value:
+        item = self.context.get_data_type(self.types[position].dtype)
+        pointer = self.address(position, index, WIDTH)
+        return self.builder.bitcast(pointer, ir.VectorType(item, WIDTH).as_pointer())
+
+    def row_address(self) -> ir.Value:
+        row = self.scalar(1, types.intp)
+        return self.vector_address(0, self.builder.mul(row, row.type(WIDTH)))
+
+    def larger(self, a: ir.Value, b: ir.Value, comparison: str = ">") -> ir.Value:
+        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
+
+    def fold(self, combine: Callable[[ir.Value, ir.Value], ir.Value]) -> ir.Value:
+        vector, half = self.values[0], WIDTH // 2
+        while half:
+            halves = list(range(half)), list(range(half, 2 * half))
+            vector, half = combine(*(self.shuffle(vector, order) for order in halves)), half // 2
+        return self.builder.extract_element(vector, _I32(0))
+
+
+def _operation(arity: int, result: Any, emit: Callable[[_Emitter], Any]) -> Any:
+    def typed(*argument_types: Any) -> Any:
+        def generate(*arguments: Any) -> Any:
+            value = emit(_Emitter(*arguments))
+            return arguments[0].get_dummy_value() if result == types.void else value
+
+        return result(*argument_types), generate
+
+    # numba reads the number of arguments from the signature.
+    definitions = [
+        lambda context, a: typed(a),
+        lambda context, a, b: typed(a, b),
+        lambda context, a, b, c: typed(a, b, c),
+        lambda context, a, b, c, d: typed(a, b, c, d),
+        lambda context, a, b, c, d, e: typed(a, b, c, d, e),
+    ]
+    return intrinsic(definitions[arity - 1])
+
+
+def _gather(e: _Emitter) -> None:
+    start, vector = e.scalar(3, types.intp), _BYTES(ir.Undefined)
+    for lane in range(WIDTH):
+        offset = e.builder.load(e.address(4, start.type(lane)))
+        byte = e.builder.load(e.builder.gep(e.address(2, start), [offset]))
+        vector = e.builder.insert_element(vector, byte, _I32(lane))
+    e.builder.store(vector, e.row_address(), align=1)
+
+
+def _load(e: _Emitter) -> ir.Value:
+    vector = e.builder.load(e.row_address(), align=1)
+    return vector if vector.type == _FLOATS else e.builder.uitofp(vector, _FLOATS)
+
+
+def _store(e: _Emitter) -> None:
+    vector = e.lanes(2)
+    if e.types[0].dtype == types.uint8:
+        vector = e.builder.fptoui(vector, _BYTES)
+    e.builder.store(vector, e.row_address(), align=1)
+
+
+def _copy_run(e: _Emitter) -> None:
+    run = e.builder.load(e.vector_address(2, e.scalar(3, types.intp)), align=1)
+    e.builder.store(run, e.vector_address(0, e.scalar(1, types.intp)), align=1)
+
+
+def _fill_run(e: _Emitter) -> None:
+    run = e.repeat(e.scalar(2, e.types[0].dtype))
+    e.builder.store(run, e.vector_address(0, e.scalar(1, types.intp)), align=1)
+
+
+def _truncate(e: _Emitter) -> ir.Value:
+    return e.builder.sitofp(e.builder.fptosi(e.values[0], ir.VectorType(_I32, WIDTH)), _FLOATS)
+
+
+def _bits(e: _Emitter) -> ir.Value:
+    return e.builder.zext(e.builder.bitcast(e.values[0], ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _mask_of(e: _Emitter) -> ir.Value:
+    return e.builder.bitcast(e.builder.trunc(e.values[0], ir.IntType(WIDTH)), _MASK.llvm_type)
+
+
+def _nonzero_bits(e: _Emitter) -> ir.Value:
+    run = ir.VectorType(e.context.get_data_type(e.types[0].dtype), 64)
+    pointer = e.builder.bitcast(e.address(0, e.scalar(1, types.intp), 64), run.as_pointer())
+    nonzero = e.builder.icmp_unsigned("!=", e.builder.load(pointer, align=1), run(None))
+    return e.builder.bitcast(nonzero, ir.IntType(64))
+
+
+# splat(x): x in every lane
+splat = _operation(1, _LANES, lambda e: e.lanes(0))
+# load(array, i), store(array, i, lanes): the i-th run of WIDTH items of contiguous float32 or uint8
+load = _operation(2, _LANES, _load)
+store = _operation(3, types.void, _store)
+# gather(target, i, source, start, offsets): set the i-th run of a uint8 array to
+# source.flat[start + offsets[lane]]
+gather = _operation(5, types.void, _gather)
+# copy_run(target, i, source, j), fill_run(target, i, x): write target[i : i + WIDTH]
+copy_run = _operation(4, types.void, _copy_run)
+fill_run = _operation(3, types.void, _fill_run)
+where = _operation(3, _LANES, lambda e: e.builder.select(e.values[0], e.lanes(1), e.lanes(2)))
+maximum = _operation(2, _LANES, lambda e: e.larger(e.lanes(0), e.lanes(1)))
+minimum = _operation(2, _LANES, lambda e: e.larger(e.lanes(0), e.lanes(1), "<"))
+truncate = _operation(1, _LANES, _truncate)
+lane_sum = _operation(1, types.float32, lambda e: e.fold(e.builder.fadd))
+lane_max = _operation(1, types.float32, lambda e: e.fold(e.larger))
+# bits(mask): an integer whose bit k is lane k of the mask; mask_of is the reverse
+bits = _operation(1, types.int64, _bits)
+mask_of = _operation(1, _MASK, _mask_of)
+# nonzero_bits(integers, i): bit k is set if integers[i + k] is not zero, for 64 of them
+nonzero_bits = _operation(2, types.int64, _nonzero_bits)
+lowest_bit = _operation(1, types.int64, lambda e: e.builder.cttz(e.values[0], ir.IntType(1)(0)))
+count_bits = _operation(1, types.int64, lambda e: e.builder.ctpop(e.values[0]))
+
+
+def _define(operators: list[Any], result: Any, instruction: str, *options: str) -> None:
+    operation = _operation(
+        2, result, lambda e: getattr(e.builder, instruction)(*options, e.lanes(0), e.lanes(1))
+    )
+
+    def implementation(a, b):  # type: ignore[no-untyped-def]  # numba compares the signatures
+        return (lambda a, b: operation(a, b)) if _LANES in (a, b) else None
+
+    for symbol in operators:
+        overload(symbol, jit_options={"forceinline": True})(implementation)
+
+
+_define([operator.add, operator.iadd], _LANES, "fadd")
+_define([operator.sub, operator.isub], _LANES, "fsub")
+_define([operator.mul], _LANES, "fmul")
+_define([operator.truediv], _LANES, "fdiv")
+_define([operator.le], _MASK, "fcmp_ordered", "<=")
+_define([operator.gt], _MASK, "fcmp_ordered", ">")
+_define([operator.ge], _MASK, "fcmp_ordered", ">=")
