@@ -12,10 +12,9 @@ from mldf.datasets.catalogue import Entry
 from mldf.datasets.download import fetch
 from mldf.encoding.columns import Columns
 from mldf.encoding.labels import label_matrix
-from mldf.tables import read_sheet
 from mldf.tables.arff_header import read_label_names
 from mldf.tables.grid import Grid
-from mldf.tables.sheet import Request, naming
+from mldf.tables.sheet import Request, naming, read_sheet
 
 # The literature gives labels per row to three decimals, rounded or cut.
 _TOLERANCE = 0.0011

@@ -16,11 +16,10 @@ from mldf.encoding.columns import Columns
 from mldf.encoding.kinds import is_identifier
 from mldf.encoding.labels import label_matrix
 from mldf.encoding.tags import parse_tags
-from mldf.tables import read_sheet
 from mldf.tables.cells import show, show_some
 from mldf.tables.grid import Grid, named_like_identifier
 from mldf.tables.limits import check_shape
-from mldf.tables.sheet import Sheet, naming, numbered
+from mldf.tables.sheet import Sheet, naming, numbered, read_sheet
 
 
 def read_new_rows(

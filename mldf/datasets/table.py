@@ -15,10 +15,9 @@ from mldf.datasets.options import Options, require_columns
 from mldf.encoding.columns import Columns, category_codes, column_numbers
 from mldf.encoding.labels import label_matrix
 from mldf.encoding.tags import parse_tags
-from mldf.tables import read_sheet
 from mldf.tables.cells import as_text, distinct, show, show_some
 from mldf.tables.grid import Grid
-from mldf.tables.sheet import Sheet, naming, numbered
+from mldf.tables.sheet import Sheet, naming, numbered, read_sheet
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,10 +20,10 @@ from mldf.tables.arff_header import (
     read_header,
     without_comment,
 )
-from mldf.tables.cells import show, tidy
-from mldf.tables.grid import Grid, named_like_identifier
+from mldf.tables.cells import named_like_identifier, show, tidy
+from mldf.tables.frames import make_frame
 from mldf.tables.limits import check_shape
-from mldf.tables.sheet import Request, Sheet
+from mldf.tables.reading import FileInfo, Request
 
 _BATCH_CELLS = 200_000
 _CELL = re.compile(rf"{QUOTED}|[^\s,]++")
@@ -36,7 +36,7 @@ def recognises(lines: list[str]) -> bool:
     return next(filter(None, map(without_comment, lines)), "").lower().startswith("@relation")
 
 
-def read(path: Path, lines: list[str], request: Request) -> Sheet:
+def read(path: Path, lines: list[str], request: Request) -> tuple[pd.DataFrame, FileInfo]:
     header = read_header(lines)
     try:
         labels = declared_labels(path, header)
@@ -46,11 +46,11 @@ def read(path: Path, lines: list[str], request: Request) -> Sheet:
         labels = None
     body = enumerate(map(without_comment, lines[header.n_lines :]), header.n_lines + 1)
     rows = {number: row for number, row in body if row}
-    builder = _GridBuilder(header.attributes, rows, request.as_text)
+    builder = _FrameBuilder(header.attributes, rows, request)
     for is_sparse in (False, True):
         for cells in _split_rows(rows, len(header.attributes), is_sparse):
             builder.add(*cells)
-    return Sheet(builder.finish(), labels)
+    return builder.finish(), FileInfo(labels)
 
 
 def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[Cells]:
@@ -112,16 +112,14 @@ def _flatten(batch: dict[int, Any], width: int, is_sparse: bool) -> Cells:
     return rows, columns, np.fromiter(texts, object, len(rows))
 
 
-class _GridBuilder:
-    def __init__(
-        self, attributes: list[Attribute], rows: dict[int, str], as_text: frozenset[str]
-    ) -> None:
+class _FrameBuilder:
+    def __init__(self, attributes: list[Attribute], rows: dict[int, str], request: Request) -> None:
         self.attributes = attributes
         self.lines = np.array(list(rows))
         self.shape = (len(rows), len(attributes))
         self.binary = np.array([each.values == ["0", "1"] for each in attributes])
         self.is_text = ~self.binary & [
-            not each.numeric or each.name in as_text or named_like_identifier(each.name)
+            not each.numeric or request.wants_text(each.name) or named_like_identifier(each.name)
             for each in attributes
         ]
         is_sparse = any(row.startswith("{") for row in rows.values())
@@ -156,7 +154,7 @@ class _GridBuilder:
         else:
             self.dense[rows, columns] = values
 
-    def finish(self) -> Grid:
+    def finish(self) -> pd.DataFrame:
         numbers: Matrix = self.dense
         if self.dense is None:
             rows, columns, values = map(np.concatenate, zip(*self.entries, strict=True))
@@ -165,7 +163,7 @@ class _GridBuilder:
             self.attributes[column].name: self._text_column(int(column))
             for column in np.flatnonzero(self.is_text)
         }
-        return Grid([each.name for each in self.attributes], numbers, others, self.lines)
+        return make_frame([each.name for each in self.attributes], numbers, others, self.lines)
 
     def _text_column(self, column: int) -> pd.Series:
         attribute, cells = self.attributes[column], self.texts[:, self.text_position[column]]

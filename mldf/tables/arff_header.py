@@ -12,7 +12,7 @@ from defusedxml import ElementTree
 
 from mldf.core.errors import InputError
 from mldf.tables.cells import show, show_some, tidy
-from mldf.tables.sheet import parsing
+from mldf.tables.reading import parsing
 from mldf.tables.text import plain_name
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

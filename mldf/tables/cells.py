@@ -17,6 +17,10 @@ MISSING = frozenset(
 )
 YES_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.ASCII | re.I)
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[\s_.-])?(id|uuid|guid|identifier)|id[\s_.-].*|(row|doc|document|sample)id"
+    r"|index|key|row|unnamed: 0|__index_level_\d+__)|.*[a-z](Id|ID)"
+)
 # Typographic signs, and the full-width forms that East Asian keyboards type.
 _TO_ASCII = str.maketrans("−‘’“”–\u00a0", "-''\"\"- ") | {
     code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)
@@ -123,3 +127,12 @@ def show_some(values: Iterable[object], most: int = 5) -> str:
     listed = list(values)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(map(show, listed[:most])) + rest
+
+
+def numbered(prefix: str, count: int, first: int = 1) -> list[str]:
+    return [f"{prefix}{number}" for number in range(first, first + count)]
+
+
+def named_like_identifier(name: str) -> bool:
+    """Return whether a reader should keep this column's digits, which a float would lose."""
+    return _IDENTIFIER_NAME.fullmatch(name) is not None

@@ -6,64 +6,64 @@ pandas' reader would pad a short row without a word, and cannot say which line a
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mldf.core.errors import InputError
 from mldf.tables import decimals
-from mldf.tables.cells import MISSING, show
-from mldf.tables.grid import Grid, named_like_identifier
+from mldf.tables.cells import MISSING, named_like_identifier, show
+from mldf.tables.frames import make_frame
 from mldf.tables.layout import Layout, find_layout, records
 from mldf.tables.limits import check_shape
-from mldf.tables.sheet import Request, Sheet
+from mldf.tables.reading import FileInfo, Request
 
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
-def read(lines: list[str], request: Request) -> Sheet:
+def read(lines: list[str], request: Request) -> tuple[pd.DataFrame, FileInfo]:
     layout = find_layout(lines, request)
     names = [name or f"Unnamed: {position}" for position, name in enumerate(layout.names)]
     check_shape(sum(map(bool, lines)), len(names))
-    verbatim = np.array([name in request.as_text for name in names])
+    verbatim = np.array([request.wants_text(name) for name in names])
     is_text = verbatim | [named_like_identifier(name) for name in names]
 
-    numbers, starts = [np.zeros((0, len(names)))], []
+    blocks, starts = [np.zeros((0, len(names)))], []
     for batch_lines, cells in _batches(lines, layout):
-        numbers.append(_numbers(cells, is_text))
+        blocks.append(_numbers(cells, is_text))
         starts += batch_lines
-    grid = Grid(names, np.vstack(numbers), lines=np.array(starts))
-    del numbers
-    if grid.n_rows:
+    numbers, others = np.vstack(blocks), {}
+    del blocks
+    if starts:
         texts = _texts(lines, layout, is_text)
         marks = _marks(texts, verbatim)
         if request.decimal == "," or any("," in "".join(texts[position]) for position in marks):
             # Whether 1,234 or 1.234 is over a thousand shows in the other columns.
             texts = _texts(lines, layout, np.ones_like(is_text))
             marks = _marks(texts, verbatim)
-        grid = _with_texts(grid, texts, marks, request.decimal)
+        others = _text_columns(names, numbers, texts, marks, request.decimal)
 
-    _refuse_totals(grid, starts)
+    frame = make_frame(names, numbers, others, np.array(starts))
+    _refuse_totals(numbers, others, starts)
     unnamed = [name for name, heading in zip(names, layout.names, strict=True) if not heading]
-    blank = [name for name in unnamed if _is_blank(grid.column(name))]
-    return Sheet(grid.without(blank), named=layout.header is not None)
+    blank = [name for name in unnamed if _is_blank(frame[name])]
+    return frame.drop(columns=blank), FileInfo(named=layout.header is not None)
 
 
-def _refuse_totals(grid: Grid, lines: list[int]) -> None:
+def _refuse_totals(numbers: np.ndarray, others: dict[str, pd.Series], lines: list[int]) -> None:
     """A spreadsheet's last row of sums would pass for one more row of data."""
-    if grid.n_rows < 3:
+    if len(numbers) < 3:
         return
-    sums, last = np.nansum(grid.numbers[:-1], axis=0), grid.numbers[-1]
+    sums, last = np.nansum(numbers[:-1], axis=0), numbers[-1]
     # With one value above it, a sum is only a repeat.
-    telling = (np.nan_to_num(grid.numbers[:-1]) != 0).sum(axis=0) > 1
+    telling = (np.nan_to_num(numbers[:-1]) != 0).sum(axis=0) > 1
     summed = telling & np.isclose(last, sums, rtol=1e-4, atol=0)
     titled = any(
         _TOTAL.fullmatch(str(column.iloc[-1]).strip()) and (column == column.iloc[-1]).sum() == 1
-        for column in grid.others.values()
+        for column in others.values()
     )
-    only_sums = grid.n_rows > 5 and summed.sum() > 1 and summed[telling].all()
+    only_sums = len(numbers) > 5 and summed.sum() > 1 and summed[telling].all()
     if only_sums or (titled and (summed.any() or np.isnan(last[telling]).all())):
         raise InputError(f"line {lines[-1]} holds the totals of the rows above it; delete it")
 
@@ -132,14 +132,19 @@ def _marks(texts: dict[int, np.ndarray], verbatim: np.ndarray) -> dict[int, set[
     return marks
 
 
-def _with_texts(
-    grid: Grid, texts: dict[int, np.ndarray], marks: dict[int, set[str]], decimal: str | None
-) -> Grid:
+def _text_columns(
+    names: list[str],
+    numbers: np.ndarray,
+    texts: dict[int, np.ndarray],
+    marks: dict[int, set[str]],
+    decimal: str | None,
+) -> dict[str, pd.Series]:
+    """Return the columns that stay text, and write the others into `numbers`."""
     certain = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
     others = {}
     for position, cells in texts.items():
-        name = grid.names[position]
-        grid.numbers[:, position] = 0
+        name = names[position]
+        numbers[:, position] = 0
         may_be_key = named_like_identifier(name) and not any("," in cell for cell in cells)
         if position in marks and not may_be_key:
             possible = marks[position] if len(marks[position]) < 2 else certain
@@ -148,10 +153,10 @@ def _with_texts(
                 plain = [decimals.plain(value.strip(), mark) for value in values]
                 cells = np.array(plain, dtype=object)[codes]
             with suppress(ValueError):
-                grid.numbers[:, position] = _floats(cells)
+                numbers[:, position] = _floats(cells)
                 continue
         others[name] = pd.Series(cells, name=name, dtype=object)
-    return replace(grid, others=others)
+    return others
 
 
 def _is_blank(column: pd.Series) -> bool:

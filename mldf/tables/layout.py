@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mldf.core.errors import InputError
-from mldf.tables.cells import MISSING, YES_NO, tidy
+from mldf.tables.cells import MISSING, YES_NO, numbered, tidy
 from mldf.tables.decimals import is_number
 from mldf.tables.limits import MAX_LINE, check_shape
-from mldf.tables.sheet import Request, numbered
+from mldf.tables.reading import Request
 
 Record = tuple[int, list[str]]  # the line that it starts on, and its cells
 

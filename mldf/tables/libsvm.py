@@ -9,13 +9,14 @@ import re
 from itertools import chain, islice
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
-from mldf.tables.cells import show
-from mldf.tables.grid import Grid
+from mldf.tables.cells import numbered, show
+from mldf.tables.frames import make_frame
 from mldf.tables.limits import MAX_COLUMNS, check_shape
-from mldf.tables.sheet import Sheet, numbered
+from mldf.tables.reading import FileInfo
 
 _SIZES = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*", re.ASCII)
 _ROW = re.compile(r"\s*+([-+\d]++(,\s?[-+\d]++)*+\s++)?(\d++:[^\s,]++\s*+)++(#.*)?")
@@ -31,7 +32,7 @@ def recognises(lines: list[str]) -> bool:
     return any(map(_ROW.fullmatch, sample))
 
 
-def read(lines: list[str]) -> Sheet:
+def read(lines: list[str]) -> tuple[pd.DataFrame, FileInfo]:
     # A lone space is how scikit-learn writes a row that has neither labels nor features.
     rows = {n: line for n, line in enumerate(lines, 1) if line == " " or _has_content(line)}
     if not rows:
@@ -65,8 +66,8 @@ def read(lines: list[str]) -> Sheet:
     Y.sum_duplicates()
     label_names = list(map(str, label_range))
     names = numbered("f", len(feature_range), feature_range.start) + label_names
-    grid = Grid(names, sparse.hstack([X, Y.sign()], format="csr"), lines=numbers)
-    return Sheet(grid, label_names or None, named=False, indexed=True)
+    frame = make_frame(names, sparse.hstack([X, Y.sign()], format="csr"), lines=numbers)
+    return frame, FileInfo(label_names or None, named=False, indexed=True)
 
 
 def _has_content(line: str) -> bool:

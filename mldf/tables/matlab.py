@@ -3,21 +3,22 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, to_dense
-from mldf.tables.cells import show, show_some
-from mldf.tables.grid import Grid, assemble
+from mldf.tables.cells import numbered, show, show_some
+from mldf.tables.frames import assemble, make_frame
 from mldf.tables.limits import check_shape
 from mldf.tables.matlab_variables import MatFile
-from mldf.tables.sheet import Request, Sheet, numbered, parsing
+from mldf.tables.reading import FileInfo, Request, parsing
 
 _FEATURES = ("data", "x", "features", "feature", "fea")
 _LABELS = ("target", "targets", "y", "labels", "label", "gnd")
 
 
-def read(path: Path, request: Request) -> Sheet:
+def read(path: Path, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     with parsing("a MAT file"):
         file = MatFile(path)
         parts = [_part(file, *pair, request.n_features) for pair in _choose(list(file.variables))]
@@ -27,9 +28,9 @@ def read(path: Path, request: Request) -> Sheet:
     width = X.shape[1] + Y.shape[1]
     blocks = [(range(X.shape[1]), X), (range(X.shape[1], width), Y)]
     labels = numbered("y", Y.shape[1])
-    grid = Grid(numbered("x", X.shape[1]) + labels, assemble(blocks, (X.shape[0], width)))
+    frame = make_frame(numbered("x", X.shape[1]) + labels, assemble(blocks, (X.shape[0], width)))
     n_train = parts[0][0].shape[0] if len(parts) == 2 else None
-    return Sheet(grid, labels or None, n_train, named=False)
+    return frame, FileInfo(labels or None, n_train, named=False)
 
 
 def _choose(names: list[str]) -> list[tuple[str, str | None]]:

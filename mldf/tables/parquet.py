@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from mldf.tables.grid import Grid
+from mldf.tables import frames
 from mldf.tables.limits import check_bytes, check_shape
-from mldf.tables.sheet import Request, Sheet, parsing
+from mldf.tables.reading import FileInfo, Request, parsing
 
 
-def read(path: Path, request: Request) -> Sheet:
+def read(path: Path, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     content = pa.py_buffer(path.read_bytes())
     with parsing("a Parquet file"):
         file = pq.ParquetFile(content)
@@ -26,7 +26,7 @@ def read(path: Path, request: Request) -> Sheet:
         order = sorted(range(len(names)), key=lambda position: names[position] not in index)
         frame = pd.DataFrame({position: _series(table[position]) for position in order})
         frame.columns = [names[position] for position in order]
-    return Sheet(Grid.of(frame, keep=request.as_text))
+    return frames.with_text_names(frame), FileInfo(real_nulls=True)
 
 
 def _series(column: Any) -> pd.Series:

@@ -1,58 +1,36 @@
-"""What a reader is asked for, and what it returns."""
+"""A reader's frame as a Grid."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mldf.core.errors import InputError
+import pandas as pd
+
+from mldf.tables import frames
+from mldf.tables.cells import named_like_identifier, numbered
+from mldf.tables.formats import read_table
 from mldf.tables.grid import Grid
+from mldf.tables.reading import Request, naming
 
-
-@dataclass(frozen=True)
-class Request:
-    as_text: frozenset[str] = frozenset()  # columns to keep as written, though they look numeric
-    known_names: frozenset[str] = frozenset()  # names by which to recognise a header
-    labels_chosen: bool = False  # the caller says which the labels are, so the file need not
-    n_features: int | None = None  # of the model that the rows are for
-    header: bool | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
+__all__ = ["Request", "Sheet", "naming", "numbered", "read_sheet"]
 
 
 @dataclass(frozen=True)
 class Sheet:
     grid: Grid
-    labels: list[str] | None = None  # if the file says which they are
-    n_train: int | None = None
-    named: bool = True  # False if the names only number the columns
-    indexed: bool = False  # an index:value file, where a column that is absent is all 0
+    labels: list[str] | None
+    n_train: int | None
+    named: bool
+    indexed: bool
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before any refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
-
-
-@contextmanager
-def parsing(what: str) -> Iterator[None]:
-    """Around a library's parser, which answers a damaged file with errors of any type."""
-    try:
-        yield
-    except InputError:
-        raise
-    except MemoryError:
-        raise InputError("it does not fit in memory") from None
-    except Exception as error:
-        detail = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(f"it is damaged, or not {what} ({detail})") from error
-
-
-def numbered(prefix: str, count: int, first: int = 1) -> list[str]:
-    return [f"{prefix}{number}" for number in range(first, first + count)]
+def read_sheet(path: Path, request: Request) -> Sheet:
+    frame, info = read_table(path, request)
+    names = frames.column_names(frame)
+    kept = [n for n in names if n in frame and (n in request.as_text or named_like_identifier(n))]
+    others: dict[str, pd.Series] = {
+        name: frame[name].reset_index(drop=True) for name in [*frames.non_numeric(frame), *kept]
+    }
+    grid = Grid(names, frames.numbers(frames.without(frame, others), names), others)
+    if frame.index.name == "line":
+        grid = replace(grid, lines=frame.index.to_numpy())
+    return Sheet(grid, info.labels, info.n_train, info.named, info.indexed)

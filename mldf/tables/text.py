@@ -11,7 +11,7 @@ import webencodings
 from mldf.core.errors import InputError
 from mldf.tables import limits
 from mldf.tables.cells import show
-from mldf.tables.sheet import parsing
+from mldf.tables.reading import parsing
 
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 

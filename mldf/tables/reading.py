@@ -1,0 +1,65 @@
+"""What every reader is asked and answers, and how its refusals are worded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from mldf.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows of a file."""
+
+    as_text: frozenset[str] = frozenset()  # columns to keep as written, though they look numeric
+    known_names: frozenset[str] = frozenset()  # names by which to recognise a header
+    labels_chosen: bool = False  # the caller says which the labels are, so the file need not
+    n_features: int | None = None  # of the model that the rows are for
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+    def wants_text(self, name: str) -> bool:
+        return name.casefold() in self._folded
+
+    @cached_property
+    def _folded(self) -> set[str]:
+        return {name.casefold() for name in self.as_text}
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    """What a file says beyond its columns. A reader returns it beside the frame."""
+
+    labels: list[str] | None = None  # the columns that the file sets apart as targets
+    n_train: int | None = None
+    named: bool = True  # False if the names only number the columns
+    indexed: bool = False  # an index:value file, where a column that is absent is all 0
+    real_nulls: bool = False  # the format has a missing value of its own, so "NA" is text
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Around a library's parser, which answers a damaged file with errors of any type."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError("it does not fit in memory") from None
+    except Exception as error:
+        detail = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"it is damaged, or not {what} ({detail})") from error
