@@ -16,8 +16,8 @@ import requests
 from mldf import MLDFClassifier, load_model
 from mldf.study import store
 from mldf.study.splits import split_rows
-from mldf.tracking import sync
 from mldf.tracking import sync as tracking
+from mldf.tracking.sync import sync
 from tests.study.running import agenda_of, run_study
 from tests.study.samples import ponds, prior, write_ponds
 from tests.tracking.studies import client, runs_by_name

@@ -11,8 +11,8 @@ import pytest
 from mldf.inspection.removal import Removal
 from mldf.study import store
 from mldf.study.results import Curve
-from mldf.tracking import sync
 from mldf.tracking import sync as tracking
+from mldf.tracking.sync import sync
 from tests.tracking.studies import (
     MEASURES,
     active_runs,
