@@ -6,7 +6,7 @@ A model counts once it is ready and carries its file's checksum, so a sync may d
 import shutil
 import tempfile
 import warnings
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 from mlflow import MlflowClient, entities
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from mldf.study.store import model_checksum
+from mldf.tracking.client import all_pages
 from mldf.tracking.runs import ModelFile, Run
 
 _CHECKSUM = "mldf.checksum"
@@ -29,7 +29,9 @@ def sync_models(
 ) -> None:
     """Leave one model for each of the `own` runs that has one. Other `active` runs keep theirs."""
     due = {run_id: run.model for run_id, run in own.items() if run.model}
-    for logged in list(_logged_by_us(client, experiment)):
+    for logged in all_pages(client.search_logged_models, [experiment]):
+        if _CHECKSUM not in logged.tags:
+            continue
         run_id = logged.source_run_id
         if run_id in due and _holds(client, logged, due[run_id]):
             del due[run_id]
@@ -45,20 +47,11 @@ def sync_models(
                 _log(client, experiment, run_id, own[run_id].params, model, copy)
 
 
-def _logged_by_us(client: MlflowClient, experiment: str) -> Iterator[entities.LoggedModel]:
-    token = None
-    while True:
-        page = client.search_logged_models([experiment], page_token=token)
-        yield from (logged for logged in page if _CHECKSUM in logged.tags)
-        if not (token := page.token):
-            return
-
-
 def _holds(client: MlflowClient, logged: entities.LoggedModel, model: ModelFile) -> bool:
     if logged.status != "READY" or logged.tags[_CHECKSUM] != model.checksum:
         return False
-    files = get_artifact_repository(logged.artifact_location, client.tracking_uri)
-    return any(file.path == f"data/{_FILE}" for file in files.list_artifacts("data"))
+    files = client.list_logged_model_artifacts(logged.model_id, "data")
+    return any(file.path == f"data/{_FILE}" for file in files)
 
 
 def _log(
@@ -91,7 +84,7 @@ def _log(
             pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
             mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
         )
-    get_artifact_repository(logged.artifact_location, client.tracking_uri).log_artifacts(package)
+    client.log_model_artifacts(logged.model_id, package)
     client.log_outputs(run_id, [entities.LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, "READY")
 
@@ -103,8 +96,8 @@ def _signature(estimator: Any) -> Any:
     def columns(names: list[str]) -> Schema:
         return Schema([ColSpec("double", name) for name in names])
 
-    if estimator._columns is None:
+    if not hasattr(estimator, "feature_names_in_"):
         inputs = Schema([TensorSpec(np.dtype(np.float64), (-1, estimator.n_features_in_))])
     else:
-        inputs = columns(estimator._columns.names)
+        inputs = columns(list(estimator.feature_names_in_))
     return ModelSignature(inputs, columns(estimator.label_names_))

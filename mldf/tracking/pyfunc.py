@@ -1,4 +1,4 @@
-"""How MLflow opens a logged model. Logged models name this module, so it cannot move."""
+"""How MLflow opens a logged model. Logged models name this module, so it must keep its name."""
 
 from typing import Any
 

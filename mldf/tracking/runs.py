@@ -56,7 +56,7 @@ class Run:
         return _hash([*content, self.tags, self.metrics, self.curves, files])
 
 
-def describe(study: Study, folder: Path) -> list[Run]:
+def study_runs(study: Study, folder: Path) -> list[Run]:
     """The top-level runs: one per dataset and method or ablation, and the report once it exists."""
     groups: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
     for result in study.comparison:
@@ -64,13 +64,13 @@ def describe(study: Study, folder: Path) -> list[Run]:
     for ablation, results in study.ablations.items():
         for result in results:
             groups["ablation", result.dataset, ablation].append(result)
-    runs = [_parent(study.plan, folder, group, results) for group, results in groups.items()]
+    runs = [_summary_run(study.plan, folder, group, results) for group, results in groups.items()]
     if (folder / "index.html").exists():
-        runs.append(_report(study.plan, folder))
+        runs.append(_report_run(study.plan, folder))
     return runs
 
 
-def _child(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result) -> Run:
+def _split_run(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result) -> Run:
     kind, dataset, method = group
     params = {
         "dataset": dataset,
@@ -102,7 +102,7 @@ def _child(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result
         "peak_memory_mb": result.peak_memory_mb,
     }
     curves = {
-        _name(f"layers/{measure}_{rows}"): values
+        _valid_name(f"layers/{measure}_{rows}"): values
         for measure, curve in result.curves.items()
         for rows, values in (("train", curve.train), ("test", curve.test))
     }
@@ -112,9 +112,9 @@ def _child(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result
         status=_STATUS[result.status],
         started=result.started,
         seconds=result.wall_seconds,
-        params=_texts(params),
-        tags=_texts({name: value for name, value in tags.items() if value}),
-        metrics={_name(name): float(value) for name, value in metrics.items()},
+        params=_valid_texts(params),
+        tags=_valid_texts({name: value for name, value in tags.items() if value}),
+        metrics={_valid_name(name): float(value) for name, value in metrics.items()},
         curves=curves,
         model=_model(plan, folder, result),
     )
@@ -137,19 +137,21 @@ def _scores(result: Result) -> dict[str, float]:
     }
 
 
-def _parent(plan: Plan, folder: Path, group: tuple[str, str, str], results: list[Result]) -> Run:
+def _summary_run(
+    plan: Plan, folder: Path, group: tuple[str, str, str], results: list[Result]
+) -> Run:
     _, dataset, method = group
-    children = tuple(_child(plan, folder, group, result) for result in results)
+    children = tuple(_split_run(plan, folder, group, result) for result in results)
     good = [result for result in results if result.status == "ok"]
     bad = [result for result in results if result.status != "ok"]
 
     metrics: dict[str, float] = {"splits_ok": len(good), "splits_failed": len(bad)}
     finished = (child.metrics for child in children if child.status == "FINISHED")
-    for name, values in _columns(finished).items():
+    for name, values in _values_by_name(finished).items():
         metrics[name] = max(values) if name == "peak_memory_mb" else float(np.mean(values))
-    for name, values in _columns(map(_scores, good)).items():
+    for name, values in _values_by_name(map(_scores, good)).items():
         if len(values) > 1:
-            metrics[_name(f"{name}_std")] = float(np.std(values, ddof=1))
+            metrics[_valid_name(f"{name}_std")] = float(np.std(values, ddof=1))
 
     if len(results) < plan.splits[dataset]:
         status, outcome = "RUNNING", "incomplete"
@@ -158,14 +160,14 @@ def _parent(plan: Plan, folder: Path, group: tuple[str, str, str], results: list
         status = _STATUS[outcome]
     tags = {
         name: "; ".join(dict.fromkeys(values))
-        for name, values in _columns(child.tags for child in children).items()
+        for name, values in _values_by_name(child.tags for child in children).items()
     }
     tags |= {"level": "summary", "outcome": outcome, "splits": str(plan.splits[dataset])}
     if "; " in tags.get("mlflow.source.git.commit", ""):
         del tags["mlflow.source.git.commit"]
     params = {
         name: values[0]
-        for name, values in _columns(child.params for child in children).items()
+        for name, values in _values_by_name(child.params for child in children).items()
         # The sizes of folds differ by a row, and a parameter cannot be taken back once logged.
         if name not in ("split", "seed", "n_train", "n_test")
         and values.count(values[0]) == len(children)
@@ -177,7 +179,7 @@ def _parent(plan: Plan, folder: Path, group: tuple[str, str, str], results: list
         started=min(child.started for child in children),
         seconds=sum(child.seconds for child in children),
         params=params,
-        tags=_texts(tags),
+        tags=_valid_texts(tags),
         metrics=metrics,
         children=children,
     )
@@ -214,7 +216,7 @@ def _with_removal(run: Run, removals: list[Removal]) -> Run:
     )
 
 
-def _report(plan: Plan, folder: Path) -> Run:
+def _report_run(plan: Plan, folder: Path) -> Run:
     patterns = ("index.html", "study.json", "*.csv", "tables/**/*", "figures/**/*")
     files = sorted(path for pattern in patterns for path in folder.glob(pattern))
     return Run(
@@ -223,7 +225,7 @@ def _report(plan: Plan, folder: Path) -> Run:
         status="FINISHED",
         started=(folder / "index.html").stat().st_mtime,
         seconds=0,
-        params=_texts(plan.config),
+        params=_valid_texts(plan.config),
         tags={"kind": "report"},
         artifacts={
             path.relative_to(folder).as_posix(): path.read_bytes()
@@ -233,7 +235,7 @@ def _report(plan: Plan, folder: Path) -> Run:
     )
 
 
-def _columns(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
+def _values_by_name(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
     columns = defaultdict(list)
     for row in rows:
         for name, value in row.items():
@@ -241,8 +243,8 @@ def _columns(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return columns
 
 
-def _texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {_name(name): _clip(text, _MAX_VALUE_BYTES) for name, text in _flatten(values)}
+def _valid_texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {_valid_name(name): _clip(text, _MAX_VALUE_BYTES) for name, text in _flatten(values)}
 
 
 def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -254,7 +256,7 @@ def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield f"{prefix}{name}", text
 
 
-def _name(name: str) -> str:
+def _valid_name(name: str) -> str:
     """A name that MLflow accepts. One that had to change ends in a hash, and so stays distinct."""
     if len(name) <= _MAX_NAME and re.fullmatch(r"\w[\w.\- ]*(/\w[\w.\- ]*)*", name):
         return name

@@ -1,26 +1,23 @@
-"""Where MLflow keeps its data, and the care that a SQLite store needs before MLflow opens it."""
+"""Where the MLflow store is, and who may write to it. Nothing here imports MLflow."""
 
 import os
 import re
-import sqlite3
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, make_url
+from sqlalchemy import make_url
 
 from mldf.core.errors import InputError
 
-_ARTIFACTS = "mlruns/mldf"
-_ARTIFACT_ROOT = re.compile(rf"file://.*/{_ARTIFACTS}(?=/|$)")
-_ARTIFACT_COLUMNS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-}
+ARTIFACTS = "mlruns/mldf"  # beside a SQLite store
+
+
+class TrackingError(OSError):
+    """The store cannot be reached or written. A later sync catches up."""
 
 
 def set_environment() -> None:
@@ -75,7 +72,11 @@ class Location:
     @property
     def artifact_root(self) -> str | None:
         """Beside a SQLite store. Any other store decides for itself."""
-        return (self.file.parent / _ARTIFACTS).as_uri() if self.file else None
+        return (self.file.parent / ARTIFACTS).as_uri() if self.file else None
+
+    def lock(self, folder: Path) -> Path:
+        """SQLite gets one writer at a time. Other stores need only one per study's `folder`."""
+        return Path(f"{self.file}.lock") if self.file else folder / ".mlflow.lock"
 
     def __str__(self) -> str:
         return str(self.file) if self.file else hide_passwords(self.uri)
@@ -98,43 +99,3 @@ def locked(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def prepare_sqlite(file: Path, artifact_root: str, create_tables: Callable[[str], None]) -> None:
-    """Create a store that is missing, or follow one that has moved. The caller holds the lock."""
-    # Whoever connects to a deleted store, such as a running UI, leaves an empty file.
-    if not file.exists() or file.stat().st_size == 0:
-        _create(file, create_tables)
-    else:
-        _follow_move(file, artifact_root)
-
-
-def _create(file: Path, create_tables: Callable[[str], None]) -> None:
-    """MLflow's migrations cannot be resumed, so they run on a draft that is then renamed."""
-    draft = file.with_name(f"{file.name}.draft")
-    draft.write_bytes(b"")
-    # SQLite would replay the journal of a killed writer into the new database.
-    for database in (file, draft):
-        for suffix in ("-journal", "-wal", "-shm"):
-            Path(f"{database}{suffix}").unlink(missing_ok=True)
-    create_tables(URL.create("sqlite", database=str(draft)).render_as_string())
-    draft.replace(file)
-
-
-def _follow_move(file: Path, artifact_root: str) -> None:
-    """Point our artifact paths, which are absolute, at where the store is now.
-
-    MLflow has no call for this. Paths that others chose are left as they are.
-    """
-    with closing(sqlite3.connect(file, timeout=20)) as database, database:
-        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
-            return
-        locations = database.execute("SELECT artifact_location FROM experiments").fetchall()
-        roots = {match[0] for (path,) in locations if (match := _ARTIFACT_ROOT.match(path or ""))}
-        for old in roots - {artifact_root}:
-            for table, column in _ARTIFACT_COLUMNS.items():
-                database.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE instr({column} || '/', :old || '/') = 1",
-                    {"old": old, "new": artifact_root},
-                )

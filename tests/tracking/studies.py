@@ -1,11 +1,14 @@
 """Made-up study folders, and a view of the store that shares no code with the logger."""
 
+import multiprocessing
 import random
 from dataclasses import replace
 
+from mlflow import MlflowClient
+
 from mldf.study import store
 from mldf.study.results import Curve, Plan, Result
-from mldf.tracking import sync as tracking
+from mldf.tracking.store import Location, set_environment
 
 MEASURES = (
     "hamming_loss",
@@ -16,6 +19,8 @@ MEASURES = (
     "macro_auc",
 )
 PARENT = "mlflow.parentRunId"
+# A fork has MLflow imported already, which saves seconds per process.
+FORK = multiprocessing.get_context("fork")
 
 
 def make_result(dataset, method, split, **changes):
@@ -73,8 +78,17 @@ def put_report(folder, page="<h1>Report</h1>"):
     (folder / "index.html").write_text(page)
 
 
+def in_another_process(function, *arguments):
+    """MLflow remembers artifact folders until its process ends, also when they have moved."""
+    process = FORK.Process(target=function, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
 def client():
-    return tracking.MlflowClient(tracking.Location.from_environment().uri)
+    set_environment()
+    return MlflowClient(Location.from_environment().uri)
 
 
 def active_runs(study):

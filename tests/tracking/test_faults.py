@@ -1,6 +1,5 @@
 """A SQLite store under real kills, deletions, moves and races."""
 
-import multiprocessing
 import os
 import resource
 import shutil
@@ -13,12 +12,14 @@ import pytest
 from sqlalchemy import Engine, event
 
 from mldf.core.errors import InputError
-from mldf.tracking import sync as tracking
-from mldf.tracking.sync import TrackingError, sync
+from mldf.tracking.store import Location, TrackingError
+from mldf.tracking.sync import sync
 from tests.tracking.studies import (
+    FORK,
     assert_mirrors,
     client,
     ids,
+    in_another_process,
     make_result,
     put,
     put_plan,
@@ -26,8 +27,6 @@ from tests.tracking.studies import (
     put_study,
 )
 
-# A fork has MLflow imported already, which saves seconds per process.
-FORK = multiprocessing.get_context("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
@@ -97,7 +96,7 @@ def test_store_deleted_under_a_follower_and_its_successor_killed_while_being_mad
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
 def test_project_moved_or_copied(project, tmp_path, monkeypatch, relocate):
     put_report(put_study(project / "demo", methods=["knn"], repeats=1))
-    sync("demo")
+    in_another_process(sync, "demo")
     before, old_files = ids(), sorted(project.rglob("*"))
     new = tmp_path / 'it\'s 100%25 "new" #é'
     relocate(project, new)
@@ -154,10 +153,7 @@ def test_a_write_fails_as_on_a_full_disk(project):
         with pytest.raises(TrackingError, match="disk"):
             sync(folder)
 
-    process = FORK.Process(target=cramped)
-    process.start()
-    process.join()
-    assert process.exitcode == 0
+    in_another_process(cramped)
     sync(folder)
     assert_mirrors(folder)
 
@@ -180,7 +176,7 @@ def test_a_store_of_another_mlflow_version_says_how_to_upgrade(folder):
 def test_an_address_that_is_no_store_is_refused(monkeypatch, uri):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     with pytest.raises(InputError, match="MLFLOW_TRACKING_URI"):
-        tracking.Location.from_environment()
+        Location.from_environment()
 
 
 def test_a_folder_that_a_database_address_cannot_name_is_refused(project, monkeypatch):

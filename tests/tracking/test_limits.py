@@ -8,7 +8,7 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.utils.validation import _validate_batch_log_data
 
 from mldf.study.results import Plan, Study
-from mldf.tracking.runs import describe
+from mldf.tracking.runs import study_runs
 from tests.tracking.studies import make_result
 
 names = st.text() | st.text("a./ _", max_size=5) | st.text(min_size=1).map(lambda text: text * 300)
@@ -20,7 +20,7 @@ def test_any_names_are_valid_and_stay_distinct(name, params):
     variants = {key: {"coverage": 0.5} for key in params}
     result = make_result(name, name, 0, params=params, variants=variants, reason=name)
     plan = Plan("demo", {}, {name: 1}, [name], {}, {})
-    (parent,) = describe(Study(plan, {}, [result], {}), Path("no-report"))
+    (parent,) = study_runs(Study(plan, {}, [result], {}), Path("no-report"))
     for run in (parent, *parent.children):
         _validate_batch_log_data(
             [Metric(key, value, 0, 0) for key, value in run.metrics.items()],

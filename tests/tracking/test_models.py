@@ -12,15 +12,15 @@ import pandas as pd
 import psutil
 import pytest
 import requests
+from mlflow import MlflowClient
 
 from mldf import MLDFClassifier, load_model
 from mldf.study import store
 from mldf.study.splits import split_rows
-from mldf.tracking import sync as tracking
 from mldf.tracking.sync import sync
 from tests.study.running import agenda_of, run_study
 from tests.study.samples import ponds, prior, write_ponds
-from tests.tracking.studies import client, runs_by_name
+from tests.tracking.studies import client, in_another_process, runs_by_name
 
 FEATURES, LABELS = ["depth", "flow", "shade", "reeds"], ["heron", "teal", "rail"]
 CASCADE = {"name": "my cascade", "method": "mldf", "params": {"max_layers": 2, "n_folds": 2}}
@@ -126,10 +126,10 @@ def test_a_wide_model_takes_a_matrix(study, monkeypatch):
 
 def test_the_store_follows_faults_moves_and_changes(study, project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tracking.MlflowClient, "finalize_logged_model", lambda *_: 1 / 0)
+        patch.setattr(MlflowClient, "finalize_logged_model", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             sync(FOLDER)
-    sync(FOLDER)
+    in_another_process(sync, FOLDER)
     (first,) = logged()
     assert first.status == "READY"
 

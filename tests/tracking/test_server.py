@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import requests
 
-from mldf.tracking.sync import TrackingError, sync
+from mldf.tracking.store import TrackingError
+from mldf.tracking.sync import sync
 from tests.servers import MLDF, free_port, serving
 from tests.tracking.studies import assert_mirrors, ids, put_report, put_study
 

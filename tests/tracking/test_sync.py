@@ -11,7 +11,6 @@ import pytest
 from mldf.inspection.removal import Removal
 from mldf.study import store
 from mldf.study.results import Curve
-from mldf.tracking import sync as tracking
 from mldf.tracking.sync import sync
 from tests.tracking.studies import (
     MEASURES,
@@ -67,22 +66,11 @@ def test_a_second_sync_writes_nothing(folder):
     assert Path("mlflow.db").read_bytes() == before
 
 
-def test_a_follower_reads_no_run_twice_and_a_new_process_reads_every_page(folder, monkeypatch):
-    monkeypatch.setattr(tracking, "_PAGE", 4)
+def test_every_page_of_runs_is_read(folder, monkeypatch):
+    monkeypatch.setattr("mldf.tracking.experiment._PAGE", 4)
     sync(folder)
-    sync(folder)
-    search, pages = tracking.MlflowClient.search_runs, []
-
-    def counted(*args, **kwargs):
-        pages.append(search(*args, **kwargs))
-        return pages[-1]
-
-    monkeypatch.setattr(tracking.MlflowClient, "search_runs", counted)
-    sync(folder)
-    assert [len(page) for page in pages] == [0, 0]
-    tracking._remembered.clear()
     assert sync(folder).written == 0
-    assert [len(page) for page in pages[2:]] == [4, 2]
+    assert_mirrors(folder)
 
 
 def test_runs_appear_as_jobs_finish(project):
@@ -147,7 +135,6 @@ def test_failures_show_until_they_are_mended(folder):
 def test_a_run_deleted_by_the_user_is_logged_again_and_stays_single(folder, name):
     put_report(folder)
     sync(folder)
-    sync(folder)  # from here on, a follower asks only for changes
     deleted = ids()[name]
     client().delete_run(deleted)
     assert sync(folder).written == 1

@@ -1,0 +1,95 @@
+"""Open the store: create a missing one, follow a moved one, and explain its errors."""
+
+import re
+import secrets
+import socket
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from mlflow import MlflowClient, MlflowException
+
+from mldf.tracking.store import ARTIFACTS, Location, TrackingError, hide_passwords
+
+_ARTIFACT_ROOT = re.compile(rf"file://.*/{ARTIFACTS}(?=/|$)")
+_ARTIFACT_COLUMNS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+]
+
+
+@contextmanager
+def connected(location: Location) -> Iterator[MlflowClient]:
+    """Yield a client, and turn the store's errors into one line. The caller holds the lock."""
+    try:
+        if location.file:
+            # Whoever connects to a deleted store, such as a running UI, leaves an empty file.
+            if not location.file.exists() or location.file.stat().st_size == 0:
+                _create(location.file)
+            _follow_move(location.file, location.artifact_root)
+        elif location.uri.startswith(("postgresql", "mysql", "mssql")):
+            # MLflow would retry a database that is down for minutes, and has no setting for that.
+            sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool).connect().close()
+        yield MlflowClient(location.uri)
+    except (MlflowException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, ImportError) as error:
+        reason = hide_passwords(" ".join(str(_root_cause(error)).split()))[:300].rstrip(".")
+        raise TrackingError(
+            f"Cannot use the MLflow store {location}: {reason}. "
+            "The result files are safe, and `mldf track` logs them later"
+        ) from error
+
+
+def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> list[Any]:
+    """Return everything that one of the client's searches finds."""
+    page = search(*arguments, **options)
+    found = list(page)
+    while page.token:
+        page = search(*arguments, **options, page_token=page.token)
+        found += page
+    return found
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """The socket's or SQLite's own error, which the layers above it bury in long messages."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ConnectionError | TimeoutError | socket.gaierror | sqlite3.Error):
+            return cause
+        cause = cause.__cause__ or cause.__context__
+    return error
+
+
+def _create(file: Path) -> None:
+    """MLflow's migrations cannot be resumed, so they run on a draft that is then renamed."""
+    # SQLite would replay the journal of a killed writer into the new database.
+    leftovers = tuple(file.name + end for end in (".draft", "-journal", "-wal", "-shm"))
+    for path in file.parent.iterdir():
+        if path.name.startswith(leftovers):
+            path.unlink()
+    # A new name each time, since MLflow sets up an address only once per process.
+    draft = file.with_name(f"{file.name}.draft-{secrets.token_hex(4)}")
+    MlflowClient(sqlalchemy.URL.create("sqlite", database=str(draft)).render_as_string())
+    draft.replace(file)
+
+
+def _follow_move(file: Path, artifact_root: str | None) -> None:
+    """Point our artifact paths, which are absolute, at where the store is now.
+
+    MLflow has no call for this. Paths that others chose are left as they are.
+    """
+    with closing(sqlite3.connect(file, timeout=20)) as database, database:
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
+            return
+        locations = database.execute("SELECT artifact_location FROM experiments").fetchall()
+        roots = {match[0] for (path,) in locations if (match := _ARTIFACT_ROOT.match(path or ""))}
+        for old in roots - {artifact_root}:
+            for table, column in _ARTIFACT_COLUMNS:
+                database.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE instr({column} || '/', :old || '/') = 1",
+                    {"old": old, "new": artifact_root},
+                )
