@@ -4,12 +4,14 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from mldf.core.errors import InputError
 from mldf.tables.cells import MISSING, as_text, match, show, show_some, tidy, usual_spellings
+from mldf.tables.frames import place
 from mldf.tables.grid import Grid
 from mldf.tables.limits import check_shape
 
@@ -18,26 +20,43 @@ _LIST = re.compile(r"\[.*\]|\{.*\}|\(\s*(['\"].*)?\)", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 
+@dataclass(frozen=True)
+class TagLists:
+    rows: list[list[str]]  # each row's tags, tidy but as spelt
+    declared: list[str]  # in order, the labels that cells list even where absent, as [1, 0] does
+
+
+def split_tags(
+    cells: pd.Series, separator: str | None = None, known: Sequence[str] = ()
+) -> TagLists:
+    """Return each row's tags. `known` tags settle how to split."""
+    values = [_unwrap(cell) for cell in cells.astype(object).tolist()]
+    if "?" in values:
+        raise InputError(
+            f"{place(cells, values.index('?'))}, column {show(cells.name)}: the tags are unknown "
+            "('?'); leave the cell empty if there are none"
+        )
+    texts = {cell for cell in values if isinstance(cell, str)}
+    known_set = frozenset(known)
+    separator = separator or _find_separator(texts - known_set, str(cells.name), known_set)
+    rows = []
+    for cell in values:
+        if isinstance(cell, str):
+            cell = [cell] if cell in known_set else cell.split(separator)
+        rows.append(list(filter(None, map(tidy, cell))))
+    return TagLists(rows, [])
+
+
 def parse_tags(
     grid: Grid, name: str, separator: str | None, known: Sequence[str] = ()
 ) -> tuple[np.ndarray, list[str]]:
-    """The 0/1 matrix, and the tags in order of appearance. `known` tags settle how to split."""
-    cells = [_unwrap(cell) for cell in grid.column(name).astype(object).tolist()]
-    if "?" in cells:
-        raise InputError(
-            f"{grid.place(cells.index('?'))}, column {show(name)}: the tags are unknown ('?'); "
-            "leave the cell empty if there are none"
-        )
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    known_set = frozenset(known)
-    separator = separator or _find_separator(texts - known_set, name, known_set)
-    rows, tags = [], []
-    for row, cell in enumerate(cells):
-        if isinstance(cell, str):
-            cell = [cell] if cell in known_set else cell.split(separator)
-        for tag in filter(None, map(tidy, cell)):
-            rows.append(row)
-            tags.append(tag)
+    """The 0/1 matrix, and the tags in order of appearance."""
+    cells = grid.column(name).rename(name)
+    if grid.lines is not None:
+        cells = cells.set_axis(pd.Index(grid.lines, name="line"))
+    found = split_tags(cells, separator, known)
+    rows = [row for row, tags in enumerate(found.rows) for _ in tags]
+    tags = [tag for tags in found.rows for tag in tags]
     counts = Counter(tags)
     spelling = usual_spellings(counts)
     for tag, index in zip(counts, match(list(counts), list(known)), strict=True):
