@@ -23,7 +23,7 @@ _MOVED = {
     "cascade.scanned_level": "learners.gcforest.scanned_level",
     "cascade.scanning": "learners.gcforest.scanning",
     "cascade.windows": "learners.gcforest.windows",
-    "datasets.columns": "encoding.columns",
+    "datasets.columns": "base.old_state",
     "trees.growing": "trees.kernels.growing",
 }
 for _part in ("combiner", "embedding", "estimator", "evidence", "kernel_ridge", "layer"):

@@ -1,4 +1,4 @@
-"""What every estimator shares: checked inputs, class values, and one rule from scores to labels."""
+"""What every estimator shares: its encoders, and one rule from scores to labels."""
 
 import os
 from numbers import Integral
@@ -12,9 +12,14 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from mldf.base.inputs import known_features, label_matrix, learn_features, learn_target, row_weights
+from mldf.base.inputs import check_labels_to_learn, float_matrix, row_weights
+from mldf.base.old_state import upgraded
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, is_frame
+from mldf.encoding.rescaling import Rescaling
+from mldf.encoding.table import TableEncoder
+from mldf.encoding.target import TargetEncoder
+from mldf.tables.frames import column_names
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
 _MARGIN = 1e-15
@@ -28,16 +33,62 @@ def draw_seed(random_state: Any) -> int:
 
 
 class Estimator(BaseEstimator):
-    """Takes sparse rows, missing values and label matrices, and sets `_fitted` when a fit ends.
+    """Takes frames, sparse rows and missing values. A subclass sets `_fitted` when a fit ends.
 
-    `mldf.storage` says which estimators its files can hold.
+    Attributes
+    ----------
+    table_encoder_ : TableEncoder
+        What is known of the columns of X.
+    source_ : dict or None
+        How `mldf fit` read the training file, so that further files are read alike.
     """
+
+    source_: dict[str, Any] | None = None
+    _rescaling: Rescaling | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `mldf.load_model` reads."""
         from mldf.storage import save_model
 
         save_model(self, path)
+
+    def _learn_features(self, X: Any, *, scanned: bool = False) -> Matrix:
+        """Start a fit: learn the columns of X, and return it as floats."""
+        for name in ("_fitted", "feature_names_in_", "source_"):
+            vars(self).pop(name, None)
+        self._validate_params()
+        if is_frame(X):
+            self.table_encoder_ = TableEncoder.learn(X)
+            self.n_features_in_ = self.table_encoder_.n_inputs
+            if all(isinstance(name, str) for name in column_names(X)):
+                self.feature_names_in_ = np.asarray(column_names(X), dtype=object)
+            X = float_matrix(self.table_encoder_.encode(X))
+        else:
+            X = float_matrix(X, self, reset=True)
+            self.table_encoder_ = TableEncoder(X.shape[1], None, {})
+        self._rescaling = Rescaling.learn(X, shared=scanned)
+        return self._rescaled(X)
+
+    def _features(self, X: Any) -> Matrix:
+        """Return new rows as the floats that the model was fitted on."""
+        check_is_fitted(self)
+        return self._encoded(X)
+
+    def _encoded(self, X: Any) -> Matrix:
+        encoder = self.table_encoder_
+        if encoder.names is None:
+            X = float_matrix(X, self)
+        elif is_frame(X):
+            X = float_matrix(encoder.encode(X))
+        else:
+            X = encoder.encode(float_matrix(X))
+        return self._rescaled(X)
+
+    def _rescaled(self, X: Matrix) -> Matrix:
+        return X if self._rescaling is None else self._rescaling.apply(X)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgraded(state))
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_fitted", False)
@@ -51,69 +102,113 @@ class Estimator(BaseEstimator):
 
 
 class MultiLabelClassifier(ClassifierMixin, Estimator):
-    """A subclass writes `_fit` and `_scores`, and sees only float features and 0/1 labels."""
+    """A subclass writes `_fit` and `_scores`, and sees only float features and 0/1 labels.
+
+    Attributes
+    ----------
+    target_encoder_ : TargetEncoder
+        What is known of the labels or classes.
+    """
 
     _parameter_constraints: dict[str, Any] = {}  # noqa: RUF012
+    _scans_rows = False  # whether it slides windows over the features, which must then stay alike
+    _bytes_per_score = 0  # the least that a fit takes for each row and label
 
     def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        """Fit to X, (n_rows, n_features), and Y, (n_rows, n_labels) of uint8."""
         raise NotImplementedError
 
     def _scores(self, X: Matrix) -> np.ndarray:
+        """Return scores from 0 to 1, (n_rows, n_labels)."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to a rows × labels matrix, or to one class value per row."""
-        self._fitted = False
-        self._validate_params()
-        X = learn_features(self, X)
-        Y = self._learn_target(y)
-        check_consistent_length(X, Y)
-        self._fit(X, Y, row_weights(sample_weight, X))
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+            NaN means missing. A frame may also hold categories and an identifier.
+        y : array, sparse matrix or data frame of shape (n_rows, n_labels)
+            The labels, as 0/1, ±1, yes/no or true/false. Or else a list or set of tags for each
+            row, or one class value for each row.
+        sample_weight : array of shape (n_rows,), optional
+        """
+        self._fit(*self._learn_inputs(X, y, sample_weight))
         self._fitted = True
         return self
 
+    def _learn_inputs(
+        self, X: Any, y: Any, sample_weight: Any = None
+    ) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
+        X = self._learn_features(X, scanned=self._scans_rows)
+        Y = self._learn_target(y)
+        check_consistent_length(X, Y)
+        check_labels_to_learn(Y, self._bytes_per_score)
+        return X, Y, row_weights(sample_weight, X)
+
     def _learn_target(self, y: Any) -> np.ndarray:
-        Y, classes = learn_target(y)
-        self.n_labels_ = Y.shape[1]
-        self._multilabel = classes is None
-        # One pair per label: scikit-learn's scorers would read a flat [0, 1] as a binary target.
-        self.classes_ = np.tile([0, 1], (self.n_labels_, 1)) if classes is None else classes
-        self.label_names_ = [str(name) for name in y] if is_frame(y) and classes is None else None
-        numeric = isinstance(y, np.ndarray) and y.dtype.kind in "biuf"
-        self._label_dtype = y.dtype.name if numeric else "int64"
+        self.target_encoder_, Y = TargetEncoder.learn(y)
         return Y
 
+    @property
+    def n_labels_(self) -> int:
+        """The number of labels, or of classes."""
+        return self.target_encoder_.n_labels
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The class values, (n_classes,); or each label's absent and present, (n_labels, 2)."""
+        target = self.target_encoder_
+        if not target.multilabel:
+            return target.values
+        # One pair per label: scikit-learn's scorers would read a flat [0, 1] as a binary target.
+        return np.tile([-1 if target.values[0] == -1 else 0, 1], (target.n_labels, 1))
+
+    @property
+    def label_names_(self) -> list[str] | None:
+        """The labels' names, after a fit to a data frame or to tags."""
+        return self.target_encoder_.label_names
+
+    @label_names_.setter
+    def label_names_(self, names: list[str] | None) -> None:
+        self.target_encoder_ = self.target_encoder_._replace(label_names=names)
+
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return rows × labels of scores. After a fit to class values, each row sums to 1."""
+        """Return scores, (n_rows, n_labels). After a fit to class values, each row sums to 1."""
         return self._as_probabilities(self._scores(self._features(X)))
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return 1 where a score is above 0.5; after a fit to class values, the best class."""
+        """Return each label's decision, (n_rows, n_labels); or the best class, (n_rows,).
+
+        A label is present where its score is above 0.5, or above `thresholds_` if the model has
+        them. The values are 0 and 1, or -1 and 1 if the training labels were.
+        """
         return self._decide(self.predict_proba(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of rows predicted exactly."""
-        predictions = self.predict(X)
-        truth = label_matrix(y) if self._multilabel else y
-        return float(accuracy_score(truth, predictions, sample_weight=sample_weight))
-
-    def _features(self, X: Any) -> Matrix:
-        check_is_fitted(self)
-        return known_features(self, X)
+        """Return the share of rows predicted exactly. Labels with names are matched by name."""
+        decided, target = decide(self, self.predict_proba(X)), self.target_encoder_
+        pair = (target.encode(y), decided) if target.multilabel else (y, target.decode(decided))
+        return float(accuracy_score(*pair, sample_weight=sample_weight))
 
     def _as_probabilities(self, scores: np.ndarray) -> np.ndarray:
         scores = np.clip(np.asarray(scores, np.float64), _MARGIN, 1 - _MARGIN)
-        return scores if self._multilabel else scores / scores.sum(axis=1, keepdims=True)
+        multilabel = self.target_encoder_.multilabel
+        return scores if multilabel else scores / scores.sum(axis=1, keepdims=True)
 
     def _decide(self, scores: np.ndarray) -> np.ndarray:
-        if self._multilabel:
-            return (scores > 0.5).astype(self._label_dtype)
-        return self.classes_[scores.argmax(axis=1)]
+        return self.target_encoder_.decode(decide(self, scores))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def decide(model: MultiLabelClassifier, scores: np.ndarray) -> np.ndarray:
+    """Return what the model makes of its scores, as 0 and 1 of uint8, (n_rows, n_labels)."""
+    return model.target_encoder_.decide(scores, getattr(model, "thresholds_", 0.5))
 
 
 def label_scores(estimator: Any, X: Matrix, n_labels: int) -> np.ndarray:
@@ -123,7 +218,7 @@ def label_scores(estimator: Any, X: Matrix, n_labels: int) -> np.ndarray:
         if isinstance(scores, list):
             pairs = zip(scores, estimator.classes_, strict=True)
             scores = np.column_stack([_share_of_ones(*pair) for pair in pairs])
-        elif n_labels == 1 and not getattr(estimator, "_multilabel", False):
+        elif n_labels == 1 and np.ndim(getattr(estimator, "classes_", None)) == 1:
             scores = _share_of_ones(scores, estimator.classes_)
     elif hasattr(estimator, "decision_function"):
         scores = expit(estimator.decision_function(X))

@@ -1,17 +1,16 @@
-"""Checks at the door: features, targets and weights as callers pass them, made uniform."""
+"""Checks at the door: features, labels and weights before a fit starts."""
 
 import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+import psutil
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import validate_data
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import Matrix, is_frame
+from mldf.core.matrices import Matrix
+from mldf.encoding.labels import check_label_count
 
 _FEATURE_RULES: dict[str, Any] = {
     "accept_sparse": "csr",
@@ -20,90 +19,29 @@ _FEATURE_RULES: dict[str, Any] = {
 }
 
 
-def learn_features(estimator: Any, X: Any) -> Matrix:
-    """Return X as floats, and note its columns on the estimator."""
-    estimator._columns = None
-    if not is_frame(X):
-        return _canonical(validate_data(estimator, X, **_FEATURE_RULES))
-    from mldf.encoding.columns import Columns
-
-    estimator._columns = Columns.learn(X)
-    estimator.n_features_in_ = X.shape[1]
-    vars(estimator).pop("feature_names_in_", None)
-    if all(isinstance(name, str) for name in X.columns):
-        estimator.feature_names_in_ = np.asarray(X.columns, dtype=object)
-    return known_features(estimator, X)
-
-
-def known_features(estimator: Any, X: Any) -> Matrix:
-    """Return new rows as floats, in the columns that the estimator was fitted on."""
-    columns = estimator._columns
-    if columns is not None and is_frame(X):
-        return _canonical(check_array(columns.encode(X), input_name="X", **_FEATURE_RULES))
-    if columns is not None:
-        as_given = [str(name) for name in columns.names] == list(columns.encoded_names)
-        if not as_given or len(columns.names) != estimator.n_features_in_:
-            raise InputError(
-                "The model was fitted on a data frame with categories or an identifier column, "
-                "so new rows must be a data frame too."
-            )
-    return _canonical(validate_data(estimator, X, reset=False, **_FEATURE_RULES))
-
-
-def _canonical(X: Matrix) -> Matrix:
-    if isinstance(X, np.ndarray):
-        return X
-    if not X.has_canonical_format:
+def float_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matrix:
+    """Return X as dense or CSR floats. An estimator checks its width, or with `reset` learns it."""
+    if estimator is None:
+        X = check_array(X, input_name="X", **_FEATURE_RULES)
+    else:
+        X = validate_data(estimator, X, reset=reset, **_FEATURE_RULES)
+    if not (isinstance(X, np.ndarray) or X.has_canonical_format):
         X = X.copy()
         X.sum_duplicates()
     return X
 
 
-def label_matrix(Y: Any) -> np.ndarray:
-    """Return rows × labels of 0 and 1, as bytes."""
-    if sparse.issparse(Y):
-        Y = Y.toarray()
-    if isinstance(Y, np.ndarray) and Y.ndim == 2 and Y.dtype.kind in "biuf":
-        present = np.asarray(Y == 1)
-        if np.count_nonzero(present) == np.count_nonzero(Y):
-            return np.ascontiguousarray(present).view(np.uint8)
-    from mldf.encoding.labels import parse_labels
-
-    return np.ascontiguousarray(parse_labels(Y if is_frame(Y) else np.asarray(Y)), dtype=np.uint8)
-
-
-def learn_target(y: Any) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the label matrix, and the class values if y held one class per row."""
-    if y is None:
-        raise InputError("This estimator requires y to be passed, but the target y is None.")
-    if not (sparse.issparse(y) or hasattr(y, "iloc")):
-        y = np.asarray(y)
-    if y.ndim > 2 or 0 in y.shape:
-        raise InputError(f"y must be rows × labels or one class per row; got shape {y.shape}.")
-    if y.ndim == 2:
-        try:
-            return label_matrix(y), None
-        except InputError:
-            if y.shape[1] > 1 or sparse.issparse(y):
-                raise
-        warnings.warn(
-            "A column-vector y was passed when a 1d array was expected.",
-            DataConversionWarning,
-            stacklevel=3,
+def check_labels_to_learn(Y: np.ndarray, bytes_per_score: int) -> None:
+    n_used = int(np.count_nonzero(Y.any(axis=0)))
+    check_label_count(*Y.shape, n_used)
+    if (needed := Y.size * bytes_per_score) > (memory := psutil.virtual_memory().total):
+        raise InputError(
+            f"Fitting {len(Y):,} rows × {Y.shape[1]:,} labels needs at least {needed / 1e9:,.0f} "
+            f"GB, and this machine has {memory / 1e9:,.0f} GB. Leave out the rarest labels."
         )
-    return one_hot(y)
-
-
-def one_hot(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return rows × classes of 0 and 1, and the class values."""
-    if hasattr(y, "isna") and (missing := np.flatnonzero(y.isna())).size:
-        raise InputError(f"y has no class in row {missing[0] + 1}: Input y contains NaN.")
-    y = check_array(column_or_1d(y), ensure_2d=False, dtype=None, input_name="y")
-    check_classification_targets(y)
-    classes, positions = np.unique(y, return_inverse=True)
-    Y = np.zeros((len(y), len(classes)), np.uint8)
-    Y[np.arange(len(y)), positions] = 1
-    return Y, classes
+    if not n_used:
+        message = "The labels are all zero: no row has any, so the model will predict none."
+        warnings.warn(message, stacklevel=4)
 
 
 def row_weights(sample_weight: Any, X: Matrix) -> np.ndarray | None:

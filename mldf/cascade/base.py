@@ -25,6 +25,7 @@ class CascadeClassifier(MultiLabelClassifier):
     max_layers: int
     n_jobs: int | None
     random_state: Any
+    _bytes_per_score = 40
 
     def _measure(self) -> Measure:
         raise NotImplementedError
@@ -76,10 +77,10 @@ class CascadeClassifier(MultiLabelClassifier):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each encoded feature's share of the impurity removed by splits on features."""
+        """Each column of X's share of the impurity removed by splits on features."""
         gains = self._layer_gains()
         total = np.sum([layer[: len(gains[0])] for layer in gains], axis=0)
-        return total / (total.sum() or 1)
+        return self.table_encoder_.sum_by_input(total / (total.sum() or 1))
 
     def layer_importances(
         self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
@@ -93,7 +94,7 @@ class CascadeClassifier(MultiLabelClassifier):
         from mldf.cascade import explain  # loads pandas
 
         gains = self._layer_gains()
-        features, labels = explain.known_feature_names(self), explain.known_label_names(self)
+        features, labels = self.table_encoder_.encoded_names, self.target_encoder_.names
         return explain.importance_frame(
             gains,
             explain.checked_names(feature_names, features, "feature_names"),
@@ -116,6 +117,6 @@ def start_cascade(
     Y_test: np.ndarray,
 ) -> tuple[Trainer, HeldOut]:
     """Set up what `estimator.fit` would, with the test rows ready to be scored layer by layer."""
-    estimator._validate_params()
+    X_train, X_test = estimator._learn_features(X_train), estimator._encoded(X_test)
     trainer = estimator._trainer(X_train, Y_train, None, draw_seed(estimator.random_state))
     return trainer, HeldOut(trainer.encoder.code(X_test, trainer.n_threads), Y_test)

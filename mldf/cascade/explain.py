@@ -8,7 +8,6 @@ import pandas as pd
 
 from mldf.core.errors import InputError
 from mldf.measures import MEASURES
-from mldf.tables.sheet import numbered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,17 +22,6 @@ def checked_names(given: Sequence[Any] | None, default: list[str], argument: str
     if len(names) != len(default):
         raise InputError(f"{argument} must hold {len(default)} names; got {len(names)}.")
     return names
-
-
-def known_feature_names(model: Any) -> list[str]:
-    return model._columns.encoded_names if model._columns else numbered("x", model.n_features_in_)
-
-
-def known_label_names(model: Any) -> list[str]:
-    """What each column of `predict_proba` is called."""
-    if not model._multilabel:
-        return [str(value) for value in model.classes_]
-    return list(model.label_names_ or numbered("y", model.n_labels_))
 
 
 def measure_name(model: Any) -> str:

@@ -3,11 +3,13 @@
 import importlib
 import pkgutil
 import signal
+import warnings
 from typing import Any
 
 import click
 
 from mldf.cli import commands
+from mldf.cli.console import note
 from mldf.core.errors import InputError
 
 
@@ -25,7 +27,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # as in `mldf info FILE | head`, which click ends quietly
         except (InputError, OSError) as error:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from tabulate import tabulate
 
 
 def note(text: str) -> None:
@@ -32,12 +33,14 @@ def _without_nan(value: Any) -> Any:
 
 
 def print_table(rows: Iterable[Sequence[Any]], align: str) -> None:
-    """`align` has < or > for each column."""
+    """Print plain columns. `align` has < or > for each."""
     cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (f"{c:{side}{width}}" for c, side, width in zip(row, align, widths, strict=True))
-        click.echo("  ".join(padded).rstrip())
+    sides = ["left" if side == "<" else "right" for side in align]
+    text = tabulate(
+        cells, (), "plain", colalign=sides, disable_numparse=True, preserve_whitespace=True
+    )
+    for line in text.splitlines():
+        click.echo(line.rstrip())
 
 
 def _cell(value: Any) -> str:

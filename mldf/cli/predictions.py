@@ -1,4 +1,4 @@
-"""The table that `mldf predict` writes."""
+"""A model's predictions for a file, and the table that `mldf predict` writes."""
 
 import csv
 import io
@@ -7,17 +7,20 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
+from mldf.base.estimator import decide
 from mldf.cli.console import count, note, working
-from mldf.cli.saved_model import SavedModel
 from mldf.core.errors import InputError
 from mldf.core.files import atomic_path
-from mldf.datasets.table import Table
+from mldf.core.progress import progress
+from mldf.datasets.dataset import Dataset
 from mldf.tables.cells import show
 
+_BATCH_ROWS = 8192
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".json", ".arff", ".mat", ".mldf"}
 _OTHER_FORMATS |= {".gz", ".bz2", ".xz", ".zip"}
 # A spreadsheet computes nothing from a plain number, or from a sign on its own.
@@ -31,15 +34,26 @@ def delimiter_for(output: str) -> str:
     return "\t" if suffix == ".tsv" else ","
 
 
-def prediction_frame(
-    model: SavedModel, table: Table, *, decisions: bool, scores: bool
-) -> pd.DataFrame:
-    values, decided = model.predict(table.X)
-    parts, names = [table.identifiers], model.label_names
-    if decisions and model.multilabel:
-        parts.append(pd.DataFrame(decided.astype("uint8"), columns=names))
+def predict_rows(model: Any, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scores, (n_rows, n_labels), and the decisions in the same shape, as 0 and 1."""
+    parts, n_rows = [], len(data.Y)
+    with progress(None, "Predicting", total=n_rows, unit="row") as bar:
+        for start in range(0, n_rows, _BATCH_ROWS):
+            parts.append(model.predict_proba(data.X[start : start + _BATCH_ROWS]))
+            bar.update(len(parts[-1]))
+    scores = np.vstack(parts)
+    return scores, decide(model, scores)
+
+
+def prediction_frame(model: Any, data: Dataset, *, decisions: bool, scores: bool) -> pd.DataFrame:
+    values, decided = predict_rows(model, data)
+    target = model.target_encoder_
+    parts, names = [data.set_aside], target.names
+    if decisions and target.multilabel:
+        parts.append(pd.DataFrame(decided, columns=names))
     elif decisions:
-        parts.append(pd.DataFrame({model.target or "class": decided}))
+        heading = (model.source_ or {}).get("options", {}).get("target", "class")
+        parts.append(pd.DataFrame({heading: target.decode(decided)}))
     if scores:
         headings = [f"{name} score" for name in names] if decisions else names
         parts.append(pd.DataFrame(values, columns=headings))

@@ -1,128 +1,102 @@
 """A dataset ready to learn from."""
 
 import hashlib
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from mldf.core.errors import InputError
-from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
+from mldf.core.matrices import Matrix
+from mldf.encoding.table import TableEncoder
+from mldf.encoding.target import TargetEncoder
+from mldf.tables.frames import make_frame
 
-_NAMES = (*BUILT_IN, *CATALOGUE)
+_DERIVED: Any = None  # the default of a field that follows from the others
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features and labels, with their names."""
+    """Features and labels, with their names and the encoders that made them."""
 
     name: str
-    X: np.ndarray | sparse.csr_matrix = field(repr=False)
-    Y: np.ndarray = field(repr=False)
+    X: Matrix = field(repr=False)  # (n_rows, n_features), float64
+    Y: np.ndarray = field(repr=False)  # (n_rows, n_labels), int32
     feature_names: list[str] = field(repr=False)
     label_names: list[str] = field(repr=False)
     credit: str = ""
-    n_train: int | None = None
-    input_shape: tuple[int, ...] | None = None
+    n_train: int | None = None  # if the data comes in two parts, the rows of the first
+    input_shape: tuple[int, ...] | None = None  # of a row that is an image
+    raw: pd.DataFrame | None = field(default=None, repr=False)  # before encoding, if that differs
+    table_encoder: TableEncoder = field(default=_DERIVED, repr=False)
+    target_encoder: TargetEncoder = field(default=_DERIVED, repr=False)
+    set_aside: pd.DataFrame = field(default=_DERIVED, repr=False)  # identifiers and groups, as text
+    unknown_labels: list[str] = field(default_factory=list, repr=False)  # left out for `like`
+    source: dict[str, Any] = field(default_factory=dict, repr=False)  # how its file was read
 
     def __post_init__(self) -> None:
+        derived = {
+            "table_encoder": TableEncoder.of_numbers(self.feature_names),
+            "target_encoder": TargetEncoder.of_labels(self.label_names),
+            "set_aside": pd.DataFrame(index=range(len(self.Y))),
+        }
+        vars(self).update(
+            {name: value for name, value in derived.items() if vars(self)[name] is None}
+        )
         # Signed and wide, so that a user's `2 * Y - 1` or `Y.T @ Y` cannot wrap around.
-        object.__setattr__(self, "Y", self.Y.astype(np.int32))
+        vars(self)["Y"] = self.Y.astype(np.int32, copy=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle lacks the later fields."""
+        state.pop("checksum", None)
+        Dataset.__init__(self, **state)
+
+    @classmethod
+    def encode(
+        cls,
+        name: str,
+        frame: pd.DataFrame,
+        Y: np.ndarray,
+        table_encoder: TableEncoder,
+        target_encoder: TargetEncoder,
+        **fields: Any,
+    ) -> Self:
+        """Make a dataset from its raw feature columns."""
+        names = table_encoder.encoded_names, target_encoder.names if Y.shape[1] else []
+        raw = frame if table_encoder.encoders else None
+        fields |= {"raw": raw, "table_encoder": table_encoder, "target_encoder": target_encoder}
+        return cls(name, table_encoder.encode(frame), Y, *names, **fields)
+
+    @property
+    def features(self) -> pd.DataFrame | Matrix:
+        """The rows before encoding: a frame, or `X` itself if all columns are numbers."""
+        return self.X if self.raw is None else self.raw
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The rows before encoding, always as a frame."""
+        return make_frame(self.feature_names, self.X) if self.raw is None else self.raw
+
+    @property
+    def target(self) -> pd.DataFrame | np.ndarray:
+        """The labels as a frame with their names, or else each row's class."""
+        if self.target_encoder.multilabel:
+            return pd.DataFrame(self.Y, columns=self.label_names, copy=False)
+        return self.target_encoder.decode(self.Y)
 
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the values, whatever format they were read from."""
-        X = sparse.csr_matrix(self.X)
-        digest = hashlib.sha256(repr((X.shape, self.Y.shape)).encode())
-        values = np.where(np.isnan(X.data), np.nan, X.data)  # NaN has many bit patterns
-        for array in (X.indptr.astype("<i8"), X.indices.astype("<i8"), values.astype("<f8")):
-            digest.update(array.tobytes())
-        digest.update(np.packbits(self.Y).tobytes())
-        return digest.hexdigest()
+        return checksum(self.X, self.Y)
 
 
-def load_dataset(
-    name_or_path: str | os.PathLike[str],
-    labels: int | Sequence[str] | None = None,
-    tags: str | None = None,
-    *,
-    id_column: str | None = None,
-    drop: Sequence[str] | None = None,
-    categorical: Sequence[str] | None = None,
-    tag_separator: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    folder: str | os.PathLike[str] = "data",
-) -> Dataset:
-    """Load a built-in or benchmark dataset by name, or a file by its path.
-
-    Parameters
-    ----------
-    name_or_path
-        A dataset's name, or an ARFF, CSV, TSV, Parquet, MAT, LIBSVM or Extreme Classification file.
-    labels
-        How many of the last columns are labels, or their names. Not needed if the file says.
-    tags
-        In place of `labels`, the column that lists each row's labels.
-    id_column
-        A column that identifies rows, and is no feature. An obvious one is found without this.
-    drop
-        Columns to leave out, such as free text.
-    categorical
-        Columns to read as categories, whatever they look like.
-    tag_separator, header, decimal, encoding
-        For a file that leaves them open: what separates tags, whether the first row holds names,
-        the decimal mark, and the encoding if it is not UTF-8.
-    folder
-        Where a benchmark's files are kept, and downloaded to if they are not there.
-    """
-    options = {
-        "labels": labels,
-        "tags": tags,
-        "id_column": id_column,
-        "drop": drop,
-        "categorical": categorical,
-        "tag_separator": tag_separator,
-        "header": header,
-        "decimal": decimal,
-        "encoding": encoding,
-    }
-    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    if not isinstance(name_or_path, str | os.PathLike):
-        raise InputError(f"expected a dataset's name or a path, not {type(name_or_path).__name__}")
-    if isinstance(name_or_path, str) and name_or_path in _NAMES:
-        if given:
-            raise InputError(f"{', '.join(given)}: only for files, not the dataset {name_or_path}")
-        return _load_named(name_or_path, Path(folder))
-    return _load_file(Path(name_or_path).expanduser(), given)
-
-
-# Each source is imported on demand: between them they load scikit-learn, pandas and requests.
-
-
-def _load_named(name: str, folder: Path) -> Dataset:
-    if name in CATALOGUE:
-        from mldf.datasets.benchmark import load_benchmark
-
-        return Dataset(name, **load_benchmark(CATALOGUE[name], folder))
-    from mldf.datasets.digits import digit_sets, digit_traits
-
-    return Dataset(name, **(digit_sets() if name == "digit-sets" else digit_traits()))
-
-
-def _load_file(path: Path, options: dict[str, Any]) -> Dataset:
-    from mldf.datasets.table import read_table
-    from mldf.tables.text import plain_name
-
-    if str(path) == path.stem and not os.path.lexists(path):
-        raise InputError(f"{path}: no such file or dataset; the datasets are {', '.join(_NAMES)}")
-    table = read_table(path, **options)
-    assert table.Y is not None
-    names = table.columns.encoded_names, table.label_names
-    return Dataset(plain_name(path).stem, table.X, table.Y, *names, n_train=table.n_train)
+def checksum(X: Matrix, Y: np.ndarray | None = None) -> str:
+    X, Y = sparse.csr_matrix(X), np.zeros((X.shape[0], 0), int) if Y is None else Y
+    digest = hashlib.sha256(repr((X.shape, Y.shape)).encode())
+    values = np.where(np.isnan(X.data), np.nan, X.data)  # NaN has many bit patterns
+    for array in (X.indptr.astype("<i8"), X.indices.astype("<i8"), values.astype("<f8")):
+        digest.update(array.tobytes())
+    digest.update(np.packbits(Y).tobytes())
+    return digest.hexdigest()

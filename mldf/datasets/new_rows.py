@@ -1,222 +1,228 @@
-"""Rows for a fitted model, lined up with the columns and labels that it knows."""
+"""More rows for a dataset or a fitted model, with the columns and labels that it knows."""
 
-import os
-import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
 from mldf.core.errors import InputError
-from mldf.datasets.options import Options, require_columns
-from mldf.datasets.table import Table, class_values, identifier_frame
-from mldf.encoding.columns import Columns
-from mldf.encoding.kinds import is_identifier
-from mldf.encoding.labels import label_matrix
-from mldf.encoding.tags import parse_tags
-from mldf.tables.cells import show, show_some
-from mldf.tables.grid import Grid, named_like_identifier
+from mldf.core.matrices import to_dense
+from mldf.datasets.dataset import Dataset
+from mldf.datasets.options import Options, find_columns
+from mldf.datasets.training_rows import text_columns
+from mldf.datasets.unnamed_columns import (
+    features_by_index,
+    is_numbered,
+    names_by_index,
+    names_by_position,
+)
+from mldf.encoding.classes import class_texts
+from mldf.encoding.identifiers import is_identifier
+from mldf.encoding.labels import column_signs, tag_matrix
+from mldf.encoding.table import TableEncoder
+from mldf.encoding.tags import split_tags
+from mldf.encoding.target import TargetEncoder
+from mldf.tables import frames
+from mldf.tables.cells import named_like_identifier, numbered, show_some
+from mldf.tables.formats import read_table
 from mldf.tables.limits import check_shape
-from mldf.tables.sheet import Sheet, naming, numbered, read_sheet
+from mldf.tables.reading import FileInfo, naming
+from mldf.tables.text import plain_name
+
+FORM_OPTIONS = ("header", "decimal", "encoding")
 
 
-def read_new_rows(
-    path: str | os.PathLike[str],
-    columns: Columns,
-    label_names: list[str],
-    *,
-    with_labels: bool = False,
-    **given: Any,
-) -> Table:
-    """Read a file for a model. The other arguments are the fields of `Options`.
+class Like(NamedTuple):
+    """What new rows are made to match."""
 
-    Labels are read only `with_labels`, so they may be absent or unknown in rows to predict.
-    `Y` then has the model's labels in the model's order.
-    """
-    options, path = Options(**given), Path(path).expanduser()
-    request = options.request()
-    as_text = request.as_text | {*columns.categories, *columns.identifiers}
-    request = replace(
-        request,
-        as_text=as_text,
-        known_names=request.known_names | as_text | {*columns.names},
-        labels_chosen=True,
-        n_features=len(columns.names),
-    )
-    with naming(path):
-        sheet = read_sheet(path, request)
-        require_columns(sheet.grid, [options.id_column] if options.id_column else [])
-        if sheet.indexed:
-            grid = _by_index(sheet, columns, options)
-        elif renames := _by_position(sheet, columns, label_names, options):
-            # Only now is it known which columns must be kept as written.
-            if verbatim := {old for old, new in renames.items() if new in as_text}:
-                sheet = read_sheet(path, replace(request, as_text=request.as_text | verbatim))
-            grid = sheet.grid.renamed(renames)
+    table: TableEncoder
+    target: TargetEncoder
+    earlier: Options  # with which the training file was read
+    identifiers: list[str]
+
+    @classmethod
+    def of(cls, like: Any) -> Self:
+        if isinstance(like, Dataset):
+            table, target, source = like.table_encoder, like.target_encoder, like.source
+        elif hasattr(like, "target_encoder_"):
+            table, target, source = like.table_encoder_, like.target_encoder_, like.source_ or {}
         else:
-            grid = sheet.grid
-        X = columns.encode(grid)
-        if options.id_column:
-            identifiers = identifier_frame(sheet.grid, [options.id_column])
-        else:
-            identifiers = identifier_frame(grid, _identifier_names(grid, columns, options))
-        found = _truth(sheet, grid, columns, label_names, options) if with_labels else {}
-    return Table(grid, columns, X, identifiers, label_names=list(label_names), **found)
-
-
-def _is_numbered(names: list[str], prefix: str) -> bool:
-    return all(re.fullmatch(prefix + r"\d+", name) for name in names)
-
-
-def _by_position(
-    sheet: Sheet, columns: Columns, label_names: list[str], options: Options
-) -> dict[str, str]:
-    """The model's name for each of the file's columns, if one of the two has no names."""
-    grid = sheet.grid
-    shares_names = any(name in grid.positions for name in columns.names)
-    if sheet.named and (shares_names or not _is_numbered(columns.names, "[xf]")):
-        return {}
-    listed = options.labels if isinstance(options.labels, list) else sheet.labels or []
-    set_aside = {*listed, *options.single_columns, *options.drop}
-    names = [name for name in grid.names if name not in set_aside]
-    n_labels = options.labels if isinstance(options.labels, int) else len(label_names)
-    tails = (0,) if listed or options.tags or options.target else (0, n_labels)
-
-    if {*columns.names} <= {*names} and _is_numbered(columns.identifiers, "x"):
-        # The model learnt from a file without a header too, and this one may be laid out alike.
-        known = {*columns.names, *columns.identifiers, *label_names}
-        last = max((position for position, name in enumerate(names, 1) if name in known), default=0)
-        if len(names) - last in tails:
-            return {}
-    leading = [] if options.id_column else columns.identifiers
-    if sheet.named:
-        names = [name for name in names if not named_like_identifier(name)]
-    if isinstance(options.labels, int) and len(names) > len(columns.names):
-        tails = tails[-1:]
-    fits = {
-        (*ids, *columns.names)
-        for ids in ([], leading)
-        for tail in tails
-        if len(names) == len(ids) + len(columns.names) + tail
-    }
-    if len(fits) != 1:
-        raise InputError(
-            f"its columns can only be matched by position, and there are {len(names)}, where the "
-            f"model has {len(columns.names)} features and {len(label_names)} labels; add a header, "
-            "or name the identifier column and those to drop"
-        )
-    model_names = fits.pop()
-    for name in names[len(model_names) :]:
-        _check_could_be_label(grid, name)
-    return dict(zip(names, model_names, strict=False))
-
-
-def _check_could_be_label(grid: Grid, name: str) -> None:
-    """Labels that come first, or extra features, would shift every column unnoticed."""
-    if name not in grid.others and not grid.column(name).dropna().isin([-1, 0, 1]).all():
-        raise InputError(
-            f"its columns can only be matched by position, with the labels last, but {show(name)} "
-            "is not binary; add a header"
-        )
-
-
-def _by_index(sheet: Sheet, columns: Columns, options: Options) -> Grid:
-    """An index:value file's features under the model's names, with 0 for those that it lacks."""
-    if columns.categories:
-        raise InputError(
-            f"this format cannot hold the categories of {show_some(columns.categories)}"
-        )
-    features = sheet.grid.without([*(sheet.labels or []), *options.drop])
-    wanted = _index_names(features.names, columns.names, "f", "feature")
-    if features.names and wanted == columns.names:
-        # One column too many at one end and one too few at the other: the count may be shifted.
-        shifted_down = features.names[0] == "f0" != wanted[0]
-        after_last = f"f{int(wanted[-1][1:]) + 1}"
-        shifted_up = wanted[0] == "f0" != features.names[0] and features.names[-1] == after_last
-        if shifted_down or shifted_up:
-            extra = "f0" if shifted_down else after_last
             raise InputError(
-                f"the model counts features from {wanted[0][1:]}, but the file seems to start at "
-                f"{features.names[0][1:]}; renumber it, or drop {show(extra)} if that one is new"
+                "like must be a dataset from load_dataset or a fitted estimator of mldf's, "
+                f"not this {type(like).__name__}"
             )
-    return Grid(columns.names, _gather(features, wanted), lines=features.lines)
+        try:
+            earlier = Options(**source.get("options", {}))
+            identifiers = [*table.identifiers, *map(str, source.get("identifiers", ()))]
+        except (AttributeError, TypeError):
+            raise InputError(
+                "the model's options for reading are damaged, or from a later mldf"
+            ) from None
+        return cls(table, target, earlier, identifiers)
+
+    def options(self, given: dict[str, Any]) -> Options:
+        """Add what the training file needed. Its other columns are known by name already."""
+        kept = [*FORM_OPTIONS, "tag_separator"]
+        if given.keys().isdisjoint(("labels", "tags", "target")):
+            kept += ["tags", "target"]
+        options = Options(**{name: getattr(self.earlier, name) for name in kept} | given)
+        dropped = [*self.earlier.drop, *self.earlier.set_aside]
+        return replace(options, drop=options.drop + [n for n in dropped if n not in options.named])
 
 
-def _index_names(found: list[str], names: list[str], prefix: str, what: str) -> list[str]:
-    """What an index:value file calls each of the model's features or labels."""
-    if _is_numbered(names, prefix) or not found:
-        return names
-    from_zero, from_one = (numbered(prefix, len(names), first) for first in (0, 1))
-    if found[0] == from_zero[0] and len(found) <= len(names):
-        return from_zero
-    if found[0] != from_zero[0] and found[-1] == from_one[-1]:
-        return from_one
-    raise InputError(
-        f"cannot line up its {what}s {found[0]} to {found[-1]} with the model's {len(names)} named "
-        "ones; count them from 0, and give the numbers of rows, features and labels on line 1"
+class _NoLabels(InputError):
+    """The file has none of the labels, as is usual for rows to predict."""
+
+
+def read_new_rows(path: Path, like: Like, options: Options, with_labels: bool | None) -> Dataset:
+    with naming(path):
+        frame, info, renames = _read(path, like, options)
+        if info.indexed:
+            unused = [*(info.labels or []), *options.drop]
+            features = features_by_index(frames.without(frame, unused), like.table)
+        else:
+            features = frames.renamed(frame, renames)
+        if options.id_column:
+            set_aside = text_columns(frame, [options.id_column, *options.set_aside])
+        else:
+            names = [*_identifier_names(features, like, options), *options.set_aside]
+            set_aside = text_columns(features, names)
+
+        Y, unknown = np.zeros((len(frame), 0)), list[str]()
+        try:
+            if with_labels is not False:
+                Y, unknown = _labels(frame, info, renames, like, options)
+        except _NoLabels:
+            if with_labels or options.labels or options.tags not in (None, like.earlier.tags):
+                raise
+        unused = list(set(frames.column_names(features)) - set(like.table.used_names))
+        return Dataset.encode(
+            plain_name(path).stem,
+            frames.without(features, unused),
+            Y,
+            like.table,
+            like.target,
+            n_train=info.n_train,
+            set_aside=set_aside,
+            unknown_labels=unknown,
+            source={"options": options.given, "identifiers": like.identifiers},
+        )
+
+
+def line_up(data: Dataset, like: Like, with_labels: bool) -> Dataset:
+    """Match a named dataset to a model: by name, or by position if the model has no names."""
+    table, names, rows = like.table, like.target.names, data.frame
+    if table.names is None:
+        rows = frames.make_frame(table.input_names, table.encode(data.X))
+    elif set(table.used_names) <= set(data.feature_names):
+        rows = frames.make_frame(data.feature_names, data.X)
+    Y = data.Y[:, :0]
+    if with_labels and not like.target.multilabel:
+        raise InputError("it has sets of labels, and the model predicts one class per row")
+    if with_labels and names == numbered("y", len(data.label_names)):
+        Y = data.Y
+    elif with_labels:
+        if missing := sorted(set(names) - set(data.label_names), key=names.index):
+            raise InputError(f"of the model's {len(names)} labels, it lacks {show_some(missing)}")
+        Y = pd.DataFrame(data.Y, columns=data.label_names)[names].to_numpy()
+    facts = {name: getattr(data, name) for name in ("credit", "n_train", "input_shape")}
+    return Dataset.encode(data.name, rows, Y, table, like.target, **facts)
+
+
+def _read(
+    path: Path, like: Like, options: Options
+) -> tuple[pd.DataFrame, FileInfo, dict[str, str]]:
+    """Return the file, and the model's name for each column that is matched by position."""
+    features, asked = like.table.used_names, options.request()
+    as_text = asked.as_text | {*like.table.encoders, *like.identifiers}
+    known = asked.known_names | as_text | {*features}
+    request = replace(
+        asked, as_text=as_text, known_names=known, labels_chosen=True, n_features=len(features)
     )
+    # A class takes one column.
+    labels = like.target.names if like.target.multilabel else [options.target or "class"]
+    required = [name for name in (options.id_column, *options.set_aside) if name]
+    optional = [*options.named, *features, *like.identifiers, *labels]
+    frame, info = find_columns(*read_table(path, request), required, optional)
+    if info.indexed:
+        return frame, info, {}
+    renames = names_by_position(frame, info, options, features, like.identifiers, labels)
+    # Only now is it known which columns must be kept as written.
+    if verbatim := {old for old, new in renames.items() if new in as_text}:
+        request = replace(request, as_text=as_text | verbatim)
+        frame, info = find_columns(*read_table(path, request), required, optional)
+    return frame, info, renames
 
 
-def _gather(grid: Grid, names: list[str]) -> sparse.csr_matrix:
-    padded = sparse.hstack([grid.numbers, sparse.csr_matrix((grid.n_rows, 1))], format="csr")
-    return padded[:, [grid.positions.get(name, len(grid.names)) for name in names]]
-
-
-def _identifier_names(grid: Grid, columns: Columns, options: Options) -> list[str]:
-    if remembered := [name for name in columns.identifiers if name in grid.positions]:
+def _identifier_names(frame: pd.DataFrame, like: Like, options: Options) -> list[str]:
+    if remembered := [name for name in like.identifiers if name in frame]:
         return remembered
-    taken = {*columns.names, *options.named}
+    taken = {*like.table.used_names, *like.target.names, *options.named}
     return [
         name
-        for name, column in grid.others.items()
-        if name not in taken
+        for name in frame.columns.tolist()
+        if isinstance(name, str)
+        and name not in taken
         and named_like_identifier(name)
-        and (grid.n_rows == 1 or is_identifier(column))
+        and (len(frame) == 1 or is_identifier(frame[name]))
     ]
 
 
-def _truth(
-    sheet: Sheet, grid: Grid, columns: Columns, label_names: list[str], options: Options
-) -> dict[str, Any]:
-    """The labels or classes. Options use the names of `sheet`; `grid` has the model's."""
-    require_columns(sheet.grid, options.single_columns)
-    if options.target:
-        return {"classes": class_values(sheet.grid, options.target)}
-    if options.tags:
-        Y, found = parse_tags(sheet.grid, options.tags, options.tag_separator, label_names)
-        return _aligned(Y, found, label_names)
-    if sheet.indexed:
-        found = sheet.labels or []
-        wanted = _index_names(found, label_names, "", "label")
-        return _aligned(label_matrix(sheet.grid, found), found, wanted)
+def _labels(
+    frame: pd.DataFrame, info: FileInfo, renames: dict[str, str], like: Like, options: Options
+) -> tuple[np.ndarray, list[str]]:
+    """Return the model's labels, (n_rows, n_labels), and the file's that the model lacks."""
+    names = like.target.names
+    if single := options.target or options.tags:
+        try:
+            find_columns(frame, info, [single])
+        except InputError as error:
+            raise _NoLabels(str(error)) from None
+        cells = frames.column(frame, single)
+        if options.target:
+            Y, unknown = tag_matrix([[text] for text in class_texts(cells)], names)
+            return _some_known(Y, sorted(unknown), "classes")
+        lists = split_tags(cells, options.tag_separator, names).rows
+        return _some_known(*tag_matrix(lists, names), "labels")
+    if not like.target.multilabel:
+        raise _NoLabels("the model predicts one class per row; give the target column")
+    if info.indexed:
+        found = info.labels or []
+        wanted = names_by_index(found, names, "", "label")
+        check_shape(len(frame), len(wanted), "labels")
+        others = sorted(set(found) - set(wanted), key=int)
+        used = frames.numbers(frame, others).getnnz(axis=0)
+        Y = to_dense(frames.numbers(frame, wanted).astype(np.uint8))
+        return _some_known(Y, [name for name, n in zip(others, used, strict=True) if n], "labels")
+    return column_signs(frame, _label_columns(frame, info, renames, like, options)) > 0, []
 
+
+def _label_columns(
+    frame: pd.DataFrame, info: FileInfo, renames: dict[str, str], like: Like, options: Options
+) -> list[str]:
+    """Return the file's column for each of the model's labels."""
+    names, columns = like.target.names, frames.column_names(frame)
     if isinstance(options.labels, list):
-        require_columns(sheet.grid, options.labels)
-    missing = [name for name in label_names if name not in grid.positions]
-    if not missing:
-        return {"Y": label_matrix(grid, label_names)}
-    if not sheet.named or _is_numbered(label_names, "y?"):
-        taken, aside = {*columns.names, *columns.identifiers}, {options.id_column, *options.drop}
-        listed = options.labels if isinstance(options.labels, list) else sheet.labels
-        pairs = zip(sheet.grid.names, grid.names, strict=True)
-        spare = listed or [old for old, new in pairs if new not in taken and old not in aside]
-        if len(spare) == len(label_names) and not (sheet.named and {*spare} & {*label_names}):
-            return {"Y": label_matrix(sheet.grid, spare)}
-    raise InputError(
+        find_columns(frame, info, options.labels)
+    free = set(columns) - renames.keys()
+    if not (missing := [name for name in names if name not in free]):
+        return names
+    if not info.named or is_numbered(names, "y?"):
+        taken = {*like.table.used_names, *like.identifiers} if not renames else renames.keys()
+        taken = {*taken, *options.text_columns, *options.drop}
+        listed = options.labels if isinstance(options.labels, list) else info.labels
+        spare = listed or [name for name in columns if name not in taken]
+        if len(spare) == len(names) and not (info.named and {*spare} & {*names}):
+            return spare
+    raise (_NoLabels if len(missing) == len(names) else InputError)(
         f"it has no column for the model's labels {show_some(missing)}; if one column lists them, "
         "give it as tags"
     )
 
 
-def _aligned(Y: np.ndarray, found: list[str], wanted: list[str]) -> dict[str, Any]:
-    check_shape(len(Y), len(wanted), "labels")
-    positions = {name: position for position, name in enumerate(found)}
-    padded = np.pad(Y, ((0, 0), (0, 1)))
-    known = set(wanted)
-    unknown = [name for name in found if name not in known and Y[:, positions[name]].any()]
-    if unknown and len(unknown) == Y.any(axis=0).sum():
-        raise InputError(f"the model knows none of its labels, such as {show_some(unknown, 3)}")
-    aligned = padded[:, [positions.get(name, -1) for name in wanted]]
-    return {"Y": aligned, "unknown_labels": unknown}
+def _some_known(Y: np.ndarray, unknown: list[str], what: str) -> tuple[np.ndarray, list[str]]:
+    if unknown and not Y.any():
+        raise InputError(f"the model knows none of its {what}, such as {show_some(unknown, 3)}")
+    return Y, unknown

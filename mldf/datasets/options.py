@@ -2,24 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
+import pandas as pd
+
 from mldf.core.errors import InputError
+from mldf.tables import frames
 from mldf.tables.cells import show, show_some, tidy
-from mldf.tables.grid import Grid
-from mldf.tables.sheet import Request
+from mldf.tables.reading import FileInfo, Request
 
 
 @dataclass
 class Options:
-    """The arguments of `load_dataset`, and `target`: a column of classes in place of labels."""
+    """The arguments of `load_dataset` that say how to read a file, and two more."""
 
     labels: Any = None
     tags: str | None = None
-    target: str | None = None
+    target: str | None = None  # a column of classes, in place of labels
     id_column: str | None = None
     drop: Any = ()
     categorical: Any = ()
@@ -27,6 +29,7 @@ class Options:
     header: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
+    set_aside: Any = ()  # columns that are kept as text and are no features, such as groups
 
     def __post_init__(self) -> None:
         if isinstance(self.labels, Integral):
@@ -40,6 +43,7 @@ class Options:
             if not self.labels:
                 raise InputError("labels must name at least one column")
         self.drop = _names(self.drop, "drop")
+        self.set_aside = _names(self.set_aside, "set_aside")
         self.categorical = _names(self.categorical, "categorical")
         for key in ("tags", "target", "id_column", "tag_separator", "encoding"):
             value = getattr(self, key)
@@ -58,17 +62,23 @@ class Options:
             raise InputError(f"the column {show(twice[0])} is named twice in the arguments")
 
     @property
-    def single_columns(self) -> list[str]:
-        return [name for name in (self.tags, self.target, self.id_column) if name]
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value not in (None, [])}
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that have a part to play, but are neither features nor label columns."""
+        names = (self.tags, self.target, self.id_column, *self.set_aside)
+        return [name for name in names if name]
 
     @property
     def named(self) -> list[str]:
         labels = self.labels if isinstance(self.labels, list) else []
-        return [*labels, *self.single_columns, *self.drop, *self.categorical]
+        return [*labels, *self.text_columns, *self.drop, *self.categorical]
 
     def request(self) -> Request:
         return Request(
-            as_text=frozenset([*self.single_columns, *self.drop, *self.categorical]),
+            as_text=frozenset([*self.text_columns, *self.drop, *self.categorical]),
             known_names=frozenset(self.named),
             labels_chosen=any((self.labels, self.tags, self.target)),
             header=self.header,
@@ -77,13 +87,22 @@ class Options:
         )
 
 
-def require_columns(grid: Grid, names: Iterable[str]) -> None:
-    for name in names:
-        if name not in grid.positions:
-            lowered = {other.lower(): other for other in grid.names[:10_000]}
+def find_columns(
+    frame: pd.DataFrame, info: FileInfo, required: list[str], optional: Iterable[str] = ()
+) -> tuple[pd.DataFrame, FileInfo]:
+    """Spell the file's columns as they are asked for. A required one that is missing is refused."""
+    names = frames.column_names(frame)
+    found = frames.find_names(dict.fromkeys([*required, *optional]), names)
+    for name in required:
+        if name not in found:
+            lowered = {other.lower(): other for other in names[:10_000]}
             close = [lowered[key] for key in get_close_matches(name.lower(), lowered, n=1)]
-            hint = f"did you mean {show(close[0])}?" if close else f"it has {show_some(grid.names)}"
+            hint = f"did you mean {show(close[0])}?" if close else f"it has {show_some(names)}"
             raise InputError(f"there is no column {show(name)}; {hint}")
+    if not (new := {theirs: ours for ours, theirs in found.items() if theirs != ours}):
+        return frame, info
+    labels = info.labels and [new.get(name, name) for name in info.labels]
+    return frames.renamed(frame, new), replace(info, labels=labels)
 
 
 def _names(given: Any, argument: str) -> list[str]:

@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mldf.core.errors import InputError
-from mldf.tables.cells import MISSING, as_text, match, show, show_some, tidy, usual_spellings
+from mldf.tables.cells import MISSING, as_text, show, show_some, tidy
 from mldf.tables.frames import place
-from mldf.tables.grid import Grid
-from mldf.tables.limits import check_shape
 
 _SEPARATORS = ",;|"
 _LIST = re.compile(r"\[.*\]|\{.*\}|\(\s*(['\"].*)?\)", re.DOTALL)
@@ -45,29 +43,6 @@ def split_tags(
             cell = [cell] if cell in known_set else cell.split(separator)
         rows.append(list(filter(None, map(tidy, cell))))
     return TagLists(rows, [])
-
-
-def parse_tags(
-    grid: Grid, name: str, separator: str | None, known: Sequence[str] = ()
-) -> tuple[np.ndarray, list[str]]:
-    """The 0/1 matrix, and the tags in order of appearance."""
-    cells = grid.column(name).rename(name)
-    if grid.lines is not None:
-        cells = cells.set_axis(pd.Index(grid.lines, name="line"))
-    found = split_tags(cells, separator, known)
-    rows = [row for row, tags in enumerate(found.rows) for _ in tags]
-    tags = [tag for tags in found.rows for tag in tags]
-    counts = Counter(tags)
-    spelling = usual_spellings(counts)
-    for tag, index in zip(counts, match(list(counts), list(known)), strict=True):
-        if index >= 0:
-            spelling[tag] = known[index]
-    positions: dict[str, int] = {}
-    columns = [positions.setdefault(spelling[tag], len(positions)) for tag in tags]
-    check_shape(len(cells), len(positions), "tags")
-    Y = np.zeros((len(cells), len(positions)), dtype=np.uint8)
-    Y[rows, columns] = 1
-    return Y, list(positions)
 
 
 def _unwrap(cell: object) -> str | list[str]:

@@ -9,16 +9,16 @@ import pandas as pd
 from sklearn.utils import check_consistent_length, check_scalar
 
 from mldf.base.estimator import draw_seed
-from mldf.base.inputs import label_matrix, learn_features
+from mldf.base.inputs import float_matrix
 from mldf.cascade.explain import checked_names
 from mldf.core.errors import InputError
 from mldf.core.matrices import is_frame
 from mldf.core.progress import progress
+from mldf.encoding.labels import label_matrix
+from mldf.encoding.table import TableEncoder
 from mldf.inspection.label_removal import label_removal, removal_labels
 from mldf.inspection.removal_effects import RemovalEffects, removal_effects
-from mldf.learners.mldf import MLDFClassifier
-from mldf.tables.cells import show_some
-from mldf.tables.sheet import numbered
+from mldf.tables.cells import numbered, show_some
 
 _LEAST_ROWS = 20
 
@@ -62,7 +62,7 @@ def label_dependence(
         raise InputError(f"Y must be rows × labels; got shape {np.shape(Y)}.")
     own_names = [str(name) for name in Y] if is_frame(Y) else numbered("y", np.shape(Y)[1])
     names = checked_names(label_names, own_names, "label_names")
-    X, Y = learn_features(MLDFClassifier(), X), label_matrix(Y)
+    X, Y = float_matrix(TableEncoder.learn(X).encode(X) if is_frame(X) else X), label_matrix(Y)
     check_consistent_length(X, Y)
     chosen = removal_labels(Y) if labels is None else _positions(labels, names)
     if len(chosen) < 2 or len(Y) < _LEAST_ROWS:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mldf.base.inputs import label_matrix
 from mldf.core.errors import InputError
 from mldf.core.matrices import is_frame
+from mldf.encoding.labels import label_matrix
 from mldf.measures.measure import MEASURES
 
 

@@ -68,7 +68,7 @@ def _learner_layer(layer: LearnerLayer, flow: Flow) -> int:
         for learner in items(fits, "folds"):
             check("classifier", learner)
             require(
-                learner._columns is None
+                not learner.table_encoder_.encoders
                 and learner.n_features_in_ == flow.n_features + flow.n_previous
                 and learner.n_labels_ == flow.n_labels,
                 "a learner does not fit its layer",

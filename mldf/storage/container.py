@@ -11,7 +11,7 @@ import numpy as np
 from mldf.core.errors import InputError
 from mldf.storage.registry import Damaged, Unstorable, require
 
-VERSION = 1
+VERSION = 2
 MAGIC = b"\x89MLDF\r\n\x1a"  # changed by any transfer that takes the file for text
 # Every version starts with the magic and its number. The sizes: description, arrays, stream.
 HEADER = struct.Struct("<8sIQQQ")

@@ -4,6 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from mldf.encoding.categories import Categories
+from mldf.encoding.identifiers import Identifier
+from mldf.encoding.rescaling import Rescaling
+from mldf.encoding.table import TableEncoder
+from mldf.encoding.target import TargetEncoder
 from mldf.learners.gcforest.estimator import GCForestClassifier
 from mldf.learners.gcforest.scanning import MultiGrainedScanner
 from mldf.learners.mldf import MLDFClassifier
@@ -23,13 +28,19 @@ from mldf.storage.registry import (
 )
 from mldf.trees.estimator import PCTForestClassifier
 
-INPUTS = ("_fitted", "n_features_in_", "feature_names_in_", "_columns", "_source")
-CLASSIFIER = (*INPUTS, "n_labels_", "_multilabel", "classes_", "label_names_", "_label_dtype")
+INPUTS = (
+    "_fitted",
+    "n_features_in_",
+    "feature_names_in_",
+    "table_encoder_",
+    "_rescaling",
+    "source_",
+)
+CLASSIFIER = (*INPUTS, "target_encoder_")
 CASCADE = (*CLASSIFIER, "_encoder", "_stages", "n_layers_", "history_")
 SCANNER = (*INPUTS, "_scans", "_target_names", "_sklearn_output_config")
 
-_OPTIONAL = {"feature_names_in_", "_source", "_sklearn_output_config"}
-_LABEL_TYPES = {np.dtype(code).name for code in "?bhilqBHILQefdg"}
+_OPTIONAL = {"feature_names_in_", "_rescaling", "source_", "_sklearn_output_config"}
 _OUTPUT_FORMS = {"default", "pandas", "polars"}
 _MOST_NAME_CHARACTERS = 1 << 30  # a column's name is repeated for each of its categories
 
@@ -51,16 +62,64 @@ def check_inputs(model: Any) -> int:
     if hasattr(model, "feature_names_in_"):
         names = array(model.feature_names_in_, "feature_names_in_", object, n_given)
         require(all(isinstance(name, str) for name in names), "a feature's name is not text")
-    require(type(getattr(model, "_source", None)) in (dict, type(None)), "_source is no mapping")
-    if model._columns is None:
-        return n_given
-    from mldf.encoding.columns import Columns  # loads pandas
+    require(type(model.source_) in (dict, type(None)), "source_ is no mapping")
+    n_features = check("table-encoder", model.table_encoder_, n_given)
+    if model._rescaling is not None:
+        check("rescaling", model._rescaling, n_features)
+    return n_features
 
-    require(type(model._columns) is Columns, "_columns is malformed")
-    Columns.from_json(model._columns.to_json())  # refuses a name that comes twice, for one
-    repeated = sum(len(name) * len(values) for name, values in model._columns.categories.items())
+
+def _names(value: Any, what: str) -> list[str]:
+    names = items(value, what)
+    require(all(isinstance(name, str) for name in names), f"the {what} are not all text")
+    return names
+
+
+@register("table-encoder", TableEncoder)
+def _table_encoder(table: TableEncoder, n_inputs: int) -> int:
+    integer(table.n_inputs, "the number of columns", n_inputs, n_inputs)
+    names = [] if table.names is None else _names(table.names, "columns' names")
+    require(table.names is None or len(set(names)) == len(names) == n_inputs, "a column is unnamed")
+    require(
+        type(table.encoders) is dict and table.encoders.keys() <= set(names), "a column is lost"
+    )
+    for encoder in table.encoders.values():
+        check("column encoder", encoder)
+    repeated = sum(len(name) * len(values) for name, values in table.categories.items())
     require(repeated <= _MOST_NAME_CHARACTERS, "the columns' names are too long")
-    return len(model._columns.encoded_names)
+    return table.n_encoded
+
+
+@register("categories", Categories, role="column encoder")
+def _categories(categories: Categories) -> None:
+    values = _names(categories.values, "categories")
+    require(len(set(values)) == len(values), "a category comes twice")
+
+
+@register("identifier", Identifier, role="column encoder")
+def _identifier(identifier: Identifier) -> None:
+    """It has no fields."""
+
+
+@register("rescaling", Rescaling)
+def _rescaling(rescaling: Rescaling, n_features: int) -> None:
+    features = array(rescaling.features, "the list of rescaled features", np.int64, None)
+    within(features, "a rescaled feature", 0, n_features - 1)
+    for values in (rescaling.offsets, rescaling.scales):
+        array(values, "the list of offsets or scales", np.float64, len(features))
+        require(np.isfinite(values).all(), "an offset or a scale is not a number")
+
+
+@register("target-encoder", TargetEncoder)
+def _target_encoder(target: TargetEncoder) -> int:
+    n_labels = integer(target.n_labels, "the number of labels", least=1)
+    require(type(target.multilabel) is bool, "the kind of target is unknown")
+    require(type(target.values) is np.ndarray, "the classes are not an array")
+    array(target.values, "the classes", target.values.dtype, 2 if target.multilabel else n_labels)
+    if target.label_names is not None:
+        named = len(_names(target.label_names, "label names")) == n_labels
+        require(named, f"label_names_ is not a list of {n_labels} names")
+    return n_labels
 
 
 def _check_parameters(model: Any) -> None:
@@ -73,18 +132,7 @@ def _check_parameters(model: Any) -> None:
 
 def check_labels(model: Any) -> int:
     """Check what all classifiers have, and return the number of labels."""
-    n_labels = integer(model.n_labels_, "n_labels_", least=1)
-    require(type(model._multilabel) is bool, "_multilabel is not a truth value")
-    require(type(model.classes_) is np.ndarray, "classes_ is not an array")
-    shape = (n_labels, 2) if model._multilabel else (n_labels,)
-    array(model.classes_, "classes_", model.classes_.dtype, *shape)
-    known = type(model._label_dtype) is str and model._label_dtype in _LABEL_TYPES
-    require(known, "the labels' type is unknown")
-    if model.label_names_ is not None:
-        names = items(model.label_names_, "label names")
-        named = len(names) == n_labels and all(isinstance(name, str) for name in names)
-        require(named, f"label_names_ is not a list of {n_labels} names")
-    return n_labels
+    return check("target-encoder", model.target_encoder_)
 
 
 def check_history(model: Any) -> None:

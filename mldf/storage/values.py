@@ -25,8 +25,10 @@ from mldf.storage.registry import (
     within,
 )
 
-# The private attributes that the format knows by another name.
-_FIELD_OF = {"_columns": "columns_", "_multilabel": "multilabel_", "_source": "source_"}
+# What version 1 stored of an estimator's columns and labels, and the attribute that each was.
+_VERSION_1 = {"columns_": "_columns", "multilabel_": "_multilabel"} | {
+    name: name for name in ("n_labels_", "classes_", "label_names_", "_label_dtype")
+}
 _PLAIN = (type(None), bool, int, float, str)
 _DTYPES = re.compile(r"b1|[iu][1248]|f[248]|[US][1-9][0-9]{0,5}|[Mm]8\[([YMWDhm]|[mun]?s)\]")
 _TWISTER_WORDS = 624
@@ -163,9 +165,6 @@ def _record(kind: Kind, fields: dict[str, Any]) -> Any:
 
 def _estimator_fields(kind: Kind, model: Any) -> dict[str, Any]:
     state = {name: vars(model)[name] for name in kind.state or () if name in vars(model)}
-    if hasattr(state.get("_columns"), "to_json"):
-        state["_columns"] = state["_columns"].to_json()
-    state = {_FIELD_OF.get(name, name): value for name, value in state.items()}
     return {"parameters": model.get_params(deep=False), "state": state}
 
 
@@ -175,23 +174,15 @@ def _estimator(kind: Kind, fields: dict[str, Any]) -> Any:
         raise Damaged("an estimator has no parameters or no state")
     _refuse_unknown(kind, fields, ("parameters", "state"))
     _refuse_unknown(kind, parameters, kind.cls._get_param_names())
-    attribute_of = {_FIELD_OF.get(name, name): name for name in kind.state or ()}
-    _refuse_unknown(kind, state, attribute_of)
-    state = {attribute_of[field]: value for field, value in state.items()}
-    if state.get("_columns") is not None:
-        from mldf.encoding.columns import Columns  # loads pandas
-
-        require(_is_json(state["_columns"]), "its columns are not plain text")
-        state["_columns"] = Columns.from_json(state["_columns"])
+    _refuse_unknown(
+        kind, state, [*(kind.state or ()), *(_VERSION_1 if "columns_" in state else ())]
+    )
     model = kind.cls(**parameters)
-    vars(model).update(state)
+    try:
+        model.__setstate__({_VERSION_1.get(name, name): value for name, value in state.items()})
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise Damaged("the description of its columns or labels is malformed") from None
     return model
-
-
-def _is_json(value: Any) -> bool:
-    if type(value) in (list, dict):
-        return all(map(_is_json, value.values() if type(value) is dict else value))
-    return type(value) in _PLAIN
 
 
 def _sparse(n_columns: Any, starts: Any, columns: Any, data: Any) -> sparse.csr_array:

@@ -28,19 +28,19 @@ _TO_ASCII = str.maketrans("−‘’“”–\u00a0", "-''\"\"- ") | {
 
 
 def tidy(text: str) -> str:
-    """One spelling for text that looks the same."""
+    """Return the text without outer spaces, in one Unicode form."""
     return unicodedata.normalize("NFC", text.strip())
 
 
 def fold(text: str) -> str:
-    """A key that "Clay", "CLAY" and "clay." share. Codes such as Aa or x7Kq keep their case."""
+    """Return a key that "Clay", "CLAY" and "clay." share. Codes such as Aa keep their case."""
     text = " ".join(text.translate(_TO_ASCII).split())
     is_words = len(text.rstrip(".")) > 2 and not any(map(str.isdigit, text))
     return text.rstrip(".").casefold() if is_words else text
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """For each text, the most frequent of those that fold alike."""
+    """Map each text to the most frequent of the spellings that share its `fold`."""
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         usual.setdefault(fold(text), text)
@@ -48,7 +48,7 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def match(texts: list[str], known: list[str]) -> list[int]:
-    """Each text's index in `known`, or -1. Clay finds clay and 7 finds 007, if unambiguous."""
+    """Return each text's index in `known`, or -1. Clay finds clay, and 7 finds a lone 007."""
     exact = {text: index for index, text in enumerate(known)}
     if all(text in exact for text in texts):
         return [exact[text] for text in texts]
@@ -64,7 +64,7 @@ def _loose_key(text: str) -> object:
 
 
 def as_text(value: object) -> str:
-    """A value's spelling, the same whether a whole number was stored as 7, 7.0 or "7"."""
+    """Return a value as text, the same whether a whole number was stored as 7, 7.0 or "7"."""
     if isinstance(value, bool | np.bool_):
         return str(bool(value))
     if isinstance(value, Integral):
@@ -81,8 +81,8 @@ def as_number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
-def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each row's index into the column's distinct texts (-1 where missing), and those texts.
+def distinct(column: pd.Series, missing: frozenset[str] = MISSING) -> tuple[np.ndarray, list[str]]:
+    """Return each row's index into the column's distinct texts (-1 if missing), and those texts.
 
     A categorical column lists all its declared values, in order; any other is sorted.
     """
@@ -97,7 +97,7 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
                 f"column {show(column.name)} holds lists or records, not single values; drop it"
             ) from None
     texts = [tidy(as_text(value)) for value in values.tolist()]
-    kept = [text for text in dict.fromkeys(texts) if text and (declared or text not in MISSING)]
+    kept = [text for text in dict.fromkeys(texts) if text and (declared or text not in missing)]
     if not declared:
         kept.sort()
     position = {text: index for index, text in enumerate(kept)}
@@ -105,7 +105,7 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 
 def numbers_of(texts: list[str]) -> list[float | None]:
-    """Each text as a number, with yes and no as 1 and 0 if the column holds nothing else."""
+    """Return each text as a number or None. Yes and no are 1 and 0, if there is nothing else."""
     if all(text.lower() in YES_NO or text in ("0", "1") for text in texts):
         return [YES_NO.get(text.lower(), float(text == "1")) for text in texts]
     return [math.nan if text in MISSING else as_number(text) for text in texts]
@@ -118,7 +118,7 @@ def not_a_number(text: str) -> str:
 
 
 def show(value: object) -> str:
-    """A name or value, quoted and short enough for a one-line message."""
+    """Return a name or value, quoted and short enough for a one-line message."""
     text = as_text(value)
     return repr(text if len(text) <= 80 else text[:77] + "...")
 

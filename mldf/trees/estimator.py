@@ -103,7 +103,7 @@ class PCTForestClassifier(MultiLabelClassifier):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each encoded feature's share of the impurity that the splits removed."""
+        """Each column of X's share of the impurity that the splits removed."""
         check_is_fitted(self)
         gains = self._bins.by_feature(self._forest.column_gains)
-        return gains / (gains.sum() or 1)
+        return self.table_encoder_.sum_by_input(gains / (gains.sum() or 1))

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from mldf import evaluate, load_model
-from mldf.base.estimator import MultiLabelClassifier
 from mldf.cli.assessment import assess
 from tests.cli.shell import BIRDS, QUICK, facts, mldf, ponds, refusal, with_tags
 
@@ -43,8 +42,10 @@ def test_it_scores_the_model_on_the_file():
     assert f"Micro-F1           {found['micro_f1']:.4f}" in mldf(*EVALUATE, "test.csv").stdout
 
 
-def test_decisions_are_the_models_own(monkeypatch):
-    monkeypatch.setattr(MultiLabelClassifier, "_decide", lambda _, scores: scores > -1)
+def test_decisions_are_the_models_own():
+    model = load_model("ponds.mldf")
+    model.thresholds_ = np.zeros(3)
+    model.save("ponds.mldf")
     model = load_model("ponds.mldf")
     test = ponds(40, seed=1)
     wrong = (model.predict(test) != test[BIRDS]).mean(axis=None)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mldf import PCTForestClassifier, load_dataset, load_model
-from mldf.cli import saved_model
+from mldf.cli import predictions as prediction_table
 from mldf.cli.predictions import write_predictions
 from tests.cli.shell import BIRDS, QUICK, mldf, ponds, predictions, refusal, with_tags
 
@@ -19,7 +19,7 @@ def cells(path, delimiter=","):
 
 
 def test_it_writes_what_the_model_predicts(monkeypatch):
-    monkeypatch.setattr(saved_model, "_BATCH_ROWS", 16)
+    monkeypatch.setattr(prediction_table, "_BATCH_ROWS", 16)
     model, test = load_model("ponds.mldf"), ponds(40, seed=1)
     decided, scores, both = (
         predictions("ponds.mldf", "test.csv", *flag) for flag in ([], ["--scores"], ["--both"])

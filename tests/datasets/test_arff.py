@@ -6,7 +6,6 @@ import pytest
 from scipy import sparse
 
 from mldf.datasets import load_dataset
-from mldf.datasets.table import read_table
 from tests.datasets.ponds import ARFF, FORMS, assert_ponds, assert_same, refusal, write
 
 MULAN = (FORMS / "mulan.arff").read_text(encoding="utf-8")
@@ -119,10 +118,10 @@ def test_nominal_string_and_missing_values_in_sparse_rows(tmp_path):
         {0 007, 3 1.5, 4 1}
         {0 'a b', 1 peat, 2 NO, 3 ?}
         {0 c, 1 ?, 2 ?}"""
-    table = read_table(write(tmp_path / "a.arff", text))
+    table = load_dataset(write(tmp_path / "a.arff", text))
     assert sparse.issparse(table.X)
-    assert table.columns.categories == {"soil": ["wet, 5% clay", "sand", "peat"]}
+    assert table.table_encoder.categories == {"soil": ["wet, 5% clay", "sand", "peat"]}
     expected = [[1, 0, 0, 1, 1.5], [0, 0, 1, 0, np.nan], [0, 0, 0, np.nan, 0]]
     assert_same(table.X, expected)
-    assert_same(table.columns.encode(table.features), expected)
-    assert table.identifiers["id"].tolist() == ["007", "a b", "c"]
+    assert_same(table.table_encoder.encode(table.features), expected)
+    assert table.set_aside["id"].tolist() == ["007", "a b", "c"]

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mldf.datasets import load_dataset
-from mldf.datasets.table import read_table
-from mldf.encoding.columns import Columns
+from mldf.datasets.loading import read_dataset
+from mldf.encoding.table import TableEncoder
 from mldf.tables import delimited
 from tests.datasets.ponds import (
     CSV,
@@ -152,7 +152,7 @@ def test_a_bad_label_is_named():
         ({"labels": 6}, "leave no feature"),
         ({"labels": -3}, "not -3"),
         ({"labels": 2.5}, "list of column names"),
-        ({"labels": ["Heron"]}, "did you mean 'heron'?"),
+        ({"labels": ["herron"]}, "did you mean 'heron'?"),
         ({"labels": 3, "tags": "heron"}, "only one of"),
         ({"labels": ["heron"], "drop": ["heron"]}, "named twice"),
         ({"labels": 3, "drop": FEATURES}, "leave no feature"),
@@ -168,22 +168,22 @@ def test_identifiers_categories_and_free_text(tmp_path):
     frame.insert(0, "zone", ["01", "02", "01", "3", "3", "02"])
     frame.insert(0, "pond", ["007", "8", "1e3", "NA", "90071992547409931", "1,5"])
     path = write(tmp_path / "a.csv", frame.to_csv(index=False))
-    assert "column 'notes' holds free text" in refusal(read_table, path, LABELS, id_column="pond")
-    table = read_table(path, 3, id_column="pond", drop=["notes"], categorical=["zone"])
-    assert table.identifiers["pond"].tolist() == frame["pond"].tolist()
-    assert table.columns.encoded_names == ["zone=01", "zone=02", "zone=3", *FEATURES]
+    assert "column 'notes' holds free text" in refusal(load_dataset, path, LABELS, id_column="pond")
+    table = load_dataset(path, 3, id_column="pond", drop=["notes"], categorical=["zone"])
+    assert table.set_aside["pond"].tolist() == frame["pond"].tolist()
+    assert table.feature_names == ["zone=01", "zone=02", "zone=3", *FEATURES]
     assert_same(table.X, np.hstack([np.eye(3)[[0, 1, 0, 2, 2, 1]], X]))
-    assert_same(Columns.learn(table.features).encode(table.features), table.X)
+    assert_same(TableEncoder.learn(table.features).encode(table.features), table.X)
 
 
 def test_one_column_of_classes(tmp_path):
     path = write(tmp_path / "a.csv", "id,species,depth\n01,07,1\n02,coot,2\n03,07,3\n")
-    table = read_table(path, target="species")
-    assert (table.classes.tolist(), table.Y) == (["07", "coot", "07"], None)
-    assert table.identifiers["id"].tolist() == ["01", "02", "03"]
-    assert table.features.to_dict("list") == {"depth": [1, 2, 3]}
+    table = read_dataset(path, {"target": "species"})
+    assert table.target.tolist() == ["07", "coot", "07"]
+    assert table.set_aside["id"].tolist() == ["01", "02", "03"]
+    assert table.frame.to_dict("list") == {"depth": [1, 2, 3]}
     write(path, "species,depth\na,1\n,2\n")
-    assert "row 2 (line 3), column 'species'" in refusal(read_table, path, target="species")
+    assert "row 2 (line 3), column 'species'" in refusal(read_dataset, path, {"target": "species"})
 
 
 def test_a_column_may_turn_to_text_in_a_later_batch(load, monkeypatch):

@@ -12,9 +12,8 @@ from scipy import sparse
 from scipy.io import savemat
 
 from mldf.core.errors import InputError
-from mldf.datasets.new_rows import read_new_rows
-from mldf.datasets.table import read_table
-from mldf.encoding.columns import Columns
+from mldf.datasets import Dataset
+from mldf.datasets.loading import read_dataset
 from tests.datasets.ponds import ARFF, CSV, FEATURES, FORMS, LABELS, LIBSVM, X, Y, write
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -66,9 +65,10 @@ def edited(content, edits):
 
 
 def check(path, options):
+    ponds = Dataset("ponds", X, Y, FEATURES, LABELS)
     for read in (
-        lambda: read_table(path, **options),
-        lambda: read_new_rows(path, Columns(FEATURES), LABELS, with_labels=True, **options),
+        lambda: read_dataset(path, options),
+        lambda: read_dataset(path, options, like=ponds, with_labels=True),
     ):
         try:
             table = read()
@@ -76,8 +76,8 @@ def check(path, options):
             assert str(error).startswith(str(path))
             assert "\n" not in str(error)
         else:
-            assert table.X.shape == (len(table.Y), len(table.columns.encoded_names))
-            assert table.features.shape == (len(table.identifiers), len(table.columns.names))
+            assert table.X.shape == (len(table.Y), len(table.feature_names))
+            assert len(table.frame) == len(table.set_aside) == len(table.Y)
             assert table.Y.shape[1] == len(table.label_names) > 0
             assert np.isin(table.Y, [0, 1]).all()
 

@@ -10,7 +10,6 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from mldf.datasets import load_dataset
-from mldf.datasets.table import read_table
 from tests.datasets.ponds import (
     FEATURES,
     FORMS,
@@ -133,9 +132,9 @@ def test_parquet_with_lists_categories_and_long_identifiers(tmp_path):
     }
     path = tmp_path / "a.parquet"
     pq.write_table(pa.table(columns), path, row_group_size=4)
-    table = read_table(path, tags="birds", id_column="key no")
-    assert table.identifiers["key no"].tolist()[:3] == [str(2**62 + 1), "", "3"]
-    assert table.columns.categories == {"soil": ["clay", "sand"], "zone": ["1", "2", "3"]}
+    table = load_dataset(path, tags="birds", id_column="key no")
+    assert table.set_aside["key no"].tolist()[:3] == [str(2**62 + 1), "", "3"]
+    assert table.table_encoder.categories == {"soil": ["clay", "sand"], "zone": ["1", "2", "3"]}
     assert_same(table.X[:, :4], np.c_[X, [0, np.nan, 1] * 2])
     assert_same(table.Y, Y)
-    assert "'birds' holds lists" in refusal(read_table, path, ["shade"])
+    assert "'birds' holds lists" in refusal(load_dataset, path, ["shade"])

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from mldf.datasets.new_rows import read_new_rows
-from mldf.datasets.table import read_table
+from mldf.datasets.loading import read_dataset
 from tests.datasets.ponds import (
     ARFF,
     CSV,
@@ -29,14 +28,11 @@ def reader(tmp_path):
     """Learn a file's columns, and return a function that reads new rows for them."""
 
     def learn(content, name="train.csv", **options):
-        model = read_table(write(tmp_path / name, content), **options)
+        like = read_dataset(write(tmp_path / name, content), options)
 
-        def read(content, name="new.csv", **options):
+        def read(content, name="new.csv", with_labels=False, **options):
             path = tmp_path / name if content is None else write(tmp_path / name, content)
-            rows = read_new_rows(path, model.columns, model.label_names, **options)
-            if isinstance(rows.features, pd.DataFrame):
-                assert_same(model.columns.encode(rows.features), model.columns.encode(rows.grid))
-            return rows
+            return read_dataset(path, options, like=like, with_labels=with_labels)
 
         return read
 
@@ -73,7 +69,7 @@ def test_rows_to_predict_need_no_labels(reader, train, header, n_rows):
     for frame in (FRAME[FEATURES], unknown):
         rows = read(frame[:n_rows].to_csv(index=False, header=header))
         assert_same(rows.X, X[:n_rows])
-        assert rows.Y is None
+        assert rows.Y.shape == (n_rows, 0)
     text = FRAME[FEATURES].to_csv(index=False, header=header)
     assert "no column for the model's labels" in refusal(read, text, with_labels=True)
 
@@ -106,23 +102,23 @@ def test_a_header_of_numbers_is_known_by_the_model(reader):
 @pytest.mark.parametrize("text", ["depth,zone,id\n9,07,007\n", "007,07,9\n"])
 def test_a_column_is_read_as_the_models_type(reader, text):
     rows = reader(ZONES, labels=1)(text, id_column=None if text[0] == "d" else "x1")
-    assert rows.columns.encoded_names[:2] == ["zone=07", "zone=7"]
+    assert rows.feature_names[:2] == ["zone=07", "zone=7"]
     assert_same(rows.X, [[1, 0, 0, 0, 9]])
-    assert rows.identifiers.to_numpy().tolist() == [["007"]]
+    assert rows.set_aside.to_numpy().tolist() == [["007"]]
 
 
 @pytest.mark.parametrize("train", ["1,2,0\n3,4,1\n", "id,x1,x2,y\n5,1,2,0\n6,3,4,1\n"])
 def test_numbered_names_do_not_hide_a_leading_identifier(reader, train):
     rows = reader(train, labels=1)("007,8,1,1\n", id_column="x1", with_labels=True)
     assert (rows.X.tolist(), rows.Y.tolist()) == ([[8, 1]], [[1]])
-    assert rows.identifiers["x1"].tolist() == ["007"]
+    assert rows.set_aside["x1"].tolist() == ["007"]
     assert reader(train, labels=1)("007,8,1\n", id_column="x1").X.tolist() == [[8, 1]]
 
 
 def test_identifiers_are_carried_if_present(reader):
-    assert reader(ZONES, labels=1)("zone,depth\nnorth,1\n").identifiers.shape == (1, 0)
+    assert reader(ZONES, labels=1)("zone,depth\nnorth,1\n").set_aside.shape == (1, 0)
     rows = reader(CSV, labels=3)("pond_id,depth,flow,shade\n007,1,2,0\n")
-    assert rows.identifiers.to_dict("list") == {"pond_id": ["007"]}
+    assert rows.set_aside.to_dict("list") == {"pond_id": ["007"]}
 
 
 def test_libsvm_features_keep_their_numbers(reader):
@@ -157,5 +153,5 @@ def test_tags_are_lined_up_with_the_models_labels(reader):
 def test_classes_of_new_rows(reader):
     read = reader("depth,species\n1,coot\n2,07\n", target="species")
     rows = read("species,depth\n07,3\n", target="species", with_labels=True)
-    assert (rows.classes.tolist(), rows.X.tolist()) == (["07"], [[3]])
+    assert (rows.target.tolist(), rows.X.tolist()) == (["07"], [[3]])
     assert_same(read("depth\n4\n").X, np.array([[4]]))

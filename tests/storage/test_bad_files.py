@@ -68,7 +68,7 @@ def assert_harmless(load, content, name):
     try:
         scores = answer(model, rows(name))
     except InputError:
-        assert getattr(model, "_columns", None) != opened(name)._columns
+        assert model.table_encoder_ != opened(name).table_encoder_
         return
     assert len(scores) == rows(name).shape[0] and np.isfinite(scores).all()
     if hasattr(model, "predict"):
@@ -87,7 +87,7 @@ def assert_harmless(load, content, name):
         (lambda: good()[:-1], "cut off: it has"),
         (lambda: good() + b"\n", "bytes instead of"),
         (lambda: good()[:-1] + bytes([good()[-1] ^ 1]), "checksum"),
-        (lambda: wrap({}, version=2), "format version 2.*upgrade mldf"),
+        (lambda: wrap({}, version=3), "format version 3.*upgrade mldf"),
         (lambda: wrap({}, version=7)[:12], "format version 7"),
         (lambda: wrap({"os.system": {}}), "'os.system', which this mldf does not know"),
         (lambda: wrap([1]), "holds no estimator"),
@@ -164,8 +164,10 @@ FOREST_FAULTS = {
     "number of edges": lambda m: put(m._bins.edge_spans, (1, 1), 0),
     "dense columns": lambda m: put(vars(m), "_bins", m._bins._replace(n_dense=7)),
     "wrong type": lambda m: put(vars(m), "_bins", m._bins._replace(edges=np.zeros(999))),
-    "number of features": lambda m: put(vars(m), "n_features_in_", 5),
-    "classes_ has the wrong shape": lambda m: put(vars(m), "n_labels_", 2),
+    "number of columns": lambda m: put(vars(m), "n_features_in_", 5),
+    "number of labels  ": lambda m: put(
+        vars(m), "target_encoder_", m.target_encoder_._replace(n_labels=2, label_names=None)
+    ),
     "n_jobs": lambda m: m.set_params(n_jobs=0),
     "'splitter' parameter": lambda m: m.set_params(splitter="worst"),
     "has no _forest": lambda m: delattr(m, "_forest"),

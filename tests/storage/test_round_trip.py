@@ -118,7 +118,7 @@ def test_the_checks_accept_odd_but_real_models(model, X, Y, tmp_path):
 def test_numpy_parameters_and_what_the_command_line_adds(tmp_path):
     settings = {"max_features": np.float64(0.5), "bootstrap": np.False_, "n_jobs": np.int8(1)}
     model = PCTForestClassifier(np.int64(2), **settings).fit(*frames())
-    model._source = {"labels": ["a"], "header": None, "array": {"tuple": [1, 2.5, "\ud800"]}}
+    model.source_ = {"labels": ["a"], "header": None, "array": {"tuple": [1, 2.5, "\ud800"]}}
     loaded = reloaded(model, tmp_path)
     assert_same(model, loaded)
     X = frames()[0]
@@ -158,8 +158,8 @@ def test_the_file_is_smaller_than_a_pickle(tmp_path):
 
 def test_a_very_repetitive_model_is_not_taken_for_a_bomb(tmp_path):
     model = copy.copy(fitted("pct-forest"))
-    model._source = {"zeros": np.zeros(17 << 20, np.uint8)}
-    assert reloaded(model, tmp_path)._source["zeros"].size == 17 << 20
+    model.source_ = {"zeros": np.zeros(17 << 20, np.uint8)}
+    assert reloaded(model, tmp_path).source_["zeros"].size == 17 << 20
 
 
 def test_loading_needs_no_pickle_and_no_heavy_library():

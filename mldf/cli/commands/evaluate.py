@@ -1,15 +1,11 @@
 """`mldf evaluate`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mldf.cli.console import note, print_json, print_table
 from mldf.cli.options import given_only, jobs_option, json_option, reading_options
-from mldf.core.errors import InputError
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _MORE_TITLES = {
     "micro_f1": "Micro-F1",
@@ -36,43 +32,27 @@ def evaluate(model_file: str, file: str, jobs: int, as_json: bool, **options: An
       mldf evaluate ponds.mldf tagged.csv --tags birds --json
     """
     from mldf.cli.assessment import assess
-    from mldf.cli.saved_model import SavedModel
-    from mldf.cli.training_rows import feature_checksum
+    from mldf.cli.inputs import new_rows, saved_model
+    from mldf.cli.predictions import predict_rows
+    from mldf.datasets.dataset import checksum
     from mldf.tables.cells import show_some
 
-    model = SavedModel(model_file, jobs)
-    table = model.read(file, given_only(options), with_labels=True)
-    scores, decided = model.predict(table.X)
-    Y, unknown = table.Y, table.unknown_labels
-    if Y is None:
-        Y, unknown = _indicators(table.classes, model.label_names)
-        decided, _ = _indicators(decided, model.label_names)
-        if not Y.any():
-            raise InputError(f"{file}: the model knows none of its classes: {show_some(unknown)}")
-    facts = assess(Y, scores, decided, model.label_names)
-    if not model.multilabel:
+    model = saved_model(model_file, jobs)
+    data = new_rows(file, model, given_only(options), with_labels=True)
+    facts = assess(data.Y, *predict_rows(model, data), data.label_names)
+    multilabel = data.target_encoder.multilabel
+    if not multilabel:
         facts = {"accuracy": facts["subset_accuracy"]} | facts
 
-    if unknown:
-        fate = "left out" if model.multilabel else "counted as wrong"
+    if unknown := data.unknown_labels:
+        fate = "left out" if multilabel else "counted as wrong"
         note(f"Not seen in training, and {fate}: {show_some(unknown)}")
-    if feature_checksum(table) == model.source.get("checksum"):
+    if checksum(data.X) == (model.source_ or {}).get("checksum"):
         note("These are the rows that the model was fitted on; new rows will score worse")
     if as_json:
         print_json(facts | {"unknown_labels": unknown})
     else:
         _print(facts)
-
-
-def _indicators(classes: Any, known: list[str]) -> tuple["np.ndarray", list[str]]:
-    """Return rows × known classes of 0 and 1, and the classes that are not known."""
-    import numpy as np
-
-    from mldf.tables.cells import match
-
-    values, rows = np.unique(classes, return_inverse=True)
-    positions = np.array(match([str(value) for value in values], known))
-    return positions[rows, None] == np.arange(len(known)), list(map(str, values[positions < 0]))
 
 
 def _print(facts: dict[str, Any]) -> None:

@@ -1,11 +1,11 @@
 """`mldf fit`."""
 
+import pkgutil
 import re
 from typing import Any
 
 import click
 
-import mldf
 from mldf.cli.console import count, note, print_json, print_table, working
 from mldf.cli.options import (
     categorical_option,
@@ -20,11 +20,8 @@ from mldf.methods import METHODS
 
 DEFAULT_METHOD = "mldf-plus"
 _CLASS_METHOD = "gcforest"
-_RECIPES = {
-    **{name: METHODS[name].recipe for name in ("mldf", "mldf-plus", "mldf-mean", "mldf-no-reuse")},
-    "rf-pct": METHODS["rf-pct"].recipe,
-    _CLASS_METHOD: {"estimator": "mldf.GCForestClassifier", "params": {}},
-}
+# A model file holds no pipeline.
+_SAVEABLE = [name for name, each in METHODS.items() if each.recipe["estimator"].startswith("mldf.")]
 # Spelt out, since importing the measures would make --help wait for numba.
 _MEASURES = (
     "hamming_loss",
@@ -53,7 +50,7 @@ def _shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @categorical_option
 @click.option(
     "--method",
-    type=click.Choice(list(_RECIPES)),
+    type=click.Choice(_SAVEABLE),
     help=f"The default is {DEFAULT_METHOD}, or {_CLASS_METHOD} with --target.",
 )
 @click.option(
@@ -104,34 +101,32 @@ def fit(
     _check_settings(method, settings, options)
     path = writable_path(output, file)
 
-    from mldf.cli.training_rows import feature_checksum, read_training_rows
+    from mldf.cli.inputs import training_rows
+    from mldf.datasets.dataset import checksum
 
-    table = read_training_rows(file, options)
-    recipe = _RECIPES[method]
-    estimator = getattr(mldf, recipe["estimator"].removeprefix("mldf."))
-    model = estimator(**recipe["params"], **settings, n_jobs=jobs, random_state=seed)
+    data = training_rows(file, options)
+    recipe = METHODS[method].recipe
+    settings |= {"n_jobs": jobs, "random_state": seed}
+    model = pkgutil.resolve_name(recipe["estimator"])(**recipe["params"] | settings)
+    multilabel = data.target_encoder.multilabel
     try:
-        if table.classes is not None and len(set(table.classes)) < 2:
+        if not multilabel and len(data.label_names) < 2:
             raise InputError(f"column {options['target']!r} holds only one class")
-        with working(f"Fitting {method} to {count(table.X.shape[0], 'row')}"):
-            model.fit(table.X, table.Y if table.classes is None else table.classes)
+        with working(f"Fitting {method} to {count(len(data.Y), 'row')}"):
+            model.fit(data.frame, data.target)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-
-    # As if it had been fitted on the file's columns in a data frame.
-    model._columns, model.n_features_in_ = table.columns, len(table.columns.names)
-    model.label_names_ = table.label_names or None
-    model._source = {"options": options, "checksum": feature_checksum(table)}
+    model.source_ = data.source | {"checksum": checksum(data.X)}
     with working(f"Saving {output}"):
         model.save(path)
 
-    if found := [name for name in table.identifiers if name != options.get("id_column")]:
+    if found := [name for name in data.set_aside if name != options.get("id_column")]:
         note(f"Taken as identifiers, not as features: {', '.join(map(repr, found))}")
-    facts = {"model": output, "method": method, "rows": table.X.shape[0]} | _facts(model)
+    facts = {"model": output, "method": method, "rows": len(data.Y)} | _facts(model)
     if as_json:
         print_json(facts)
     else:
-        _print(facts, "label" if model._multilabel else "class")
+        _print(facts, "label" if multilabel else "class")
 
 
 def _check_settings(method: str, settings: dict[str, Any], options: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from mldf.cli.console import print_json, print_table
 from mldf.cli.options import categorical_option, given_only, json_option, reading_options
 
 if TYPE_CHECKING:
-    from mldf.datasets.table import Table
+    from mldf.datasets.dataset import Dataset
 
 _MOST_LABELS_SHOWN = 30
 
@@ -29,53 +29,40 @@ def info(file: str, as_json: bool, **options: Any) -> None:
       mldf info ponds.csv --labels 3
       mldf info ponds.csv --tags birds --drop notes --json
     """
-    from mldf.cli.training_rows import read_training_rows
+    from mldf.cli.inputs import training_rows
 
-    facts = _facts(read_training_rows(file, given_only(options)))
+    facts = _facts(training_rows(file, given_only(options)))
     if as_json:
         print_json(facts)
     else:
         _print(facts)
 
 
-def _facts(table: "Table") -> dict[str, Any]:
+def _facts(data: "Dataset") -> dict[str, Any]:
     import numpy as np
 
-    from mldf.base.inputs import one_hot
-
-    Y, names = table.Y, table.label_names
-    if Y is None:
-        Y, classes = one_hot(table.classes)
-        names = [str(value) for value in classes]
+    Y, table = data.Y, data.table_encoder
+    values = data.X if isinstance(data.X, np.ndarray) else data.X.data
+    # With two categories a missing value is NaN already; with any other number it is all zeros.
+    one_hot = [name for name, known in table.categories.items() if len(known) != 2]
+    gaps = np.isnan(values).sum() + sum(data.frame[name].isna().sum() for name in one_hot)
     return {
         "rows": len(Y),
-        "features": len(table.columns.names),
-        "labels": len(names),
-        "multilabel": table.classes is None,
-        "encoded_features": table.X.shape[1],
-        "sparse": not isinstance(table.X, np.ndarray),
-        "missing_values": _count_missing(table),
-        "train_rows": table.n_train,
+        "features": table.n_inputs,
+        "labels": len(data.label_names),
+        "multilabel": data.target_encoder.multilabel,
+        "encoded_features": data.X.shape[1],
+        "sparse": not isinstance(data.X, np.ndarray),
+        "missing_values": int(gaps),
+        "train_rows": data.n_train,
         "labels_per_row": float(Y.sum() / len(Y)),
         "label_sets": len(np.unique(np.packbits(Y, axis=1), axis=0)),
         "rows_without_labels": int((~Y.any(axis=1)).sum()),
-        "identifiers": list(table.identifiers),
-        "categories": table.columns.categories,
-        "label_counts": dict(zip(names, Y.sum(axis=0, dtype=int).tolist(), strict=True)),
-        "feature_names": table.columns.names,
+        "identifiers": list(data.set_aside),
+        "categories": table.categories,
+        "label_counts": dict(zip(data.label_names, Y.sum(axis=0).tolist(), strict=True)),
+        "feature_names": table.input_names,
     }
-
-
-def _count_missing(table: "Table") -> int:
-    import numpy as np
-
-    from mldf.tables.cells import distinct
-
-    values = table.X if isinstance(table.X, np.ndarray) else table.X.data
-    # With two categories a missing value is NaN already; with any other number it is all zeros.
-    one_hot = [name for name, known in table.columns.categories.items() if len(known) != 2]
-    gaps = sum((distinct(table.grid.column(name))[0] < 0).sum() for name in one_hot)
-    return int(np.isnan(values).sum() + gaps)
 
 
 def _print(facts: dict[str, Any]) -> None:

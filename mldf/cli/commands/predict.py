@@ -48,13 +48,13 @@ def predict(
     """
     path = None if output == "-" else writable_path(output, model_file, file)
 
+    from mldf.cli.inputs import new_rows, saved_model
     from mldf.cli.predictions import delimiter_for, prediction_frame, write_predictions
-    from mldf.cli.saved_model import SavedModel
 
     delimiter = delimiter_for(output)
-    model = SavedModel(model_file, jobs)
-    table = model.read(file, given_only(options))
-    frame = prediction_frame(model, table, decisions=both or not scores, scores=both or scores)
+    model = saved_model(model_file, jobs)
+    data = new_rows(file, model, given_only(options), with_labels=False)
+    frame = prediction_frame(model, data, decisions=both or not scores, scores=both or scores)
     write_predictions(frame, path, delimiter, verbatim=verbatim)
     if path:
         note(f"Wrote {count(len(frame), 'row')} to {output}")

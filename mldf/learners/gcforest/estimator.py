@@ -97,6 +97,10 @@ class GCForestClassifier(CascadeClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @property
+    def _scans_rows(self) -> bool:  # type: ignore[override]
+        return self.windows is not None or self.input_shape is not None
+
     def _learn_target(self, y: Any) -> np.ndarray:
         if y is not None and not (sparse.issparse(y) or hasattr(y, "iloc")):
             y = np.asarray(y)
@@ -107,7 +111,12 @@ class GCForestClassifier(CascadeClassifier):
                     f"{y.shape}. For label sets, use MLDFClassifier."
                 )
             y = column_or_1d(y, warn=True)
-        return super()._learn_target(y)
+        Y = super()._learn_target(y)
+        if self.target_encoder_.multilabel:
+            raise InputError(
+                "GCForestClassifier takes one class per row. For tags, use MLDFClassifier."
+            )
+        return Y
 
     def _measure(self) -> Measure:
         return ACCURACY
@@ -120,7 +129,7 @@ class GCForestClassifier(CascadeClassifier):
 
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
         folds, n_threads = assign_folds(Y, self.n_folds, seed), effective_n_jobs(self.n_jobs)
-        if self.windows is None and self.input_shape is None:
+        if not self._scans_rows:
             if (self.stride, self.pooling, self.pool_size) != (1, None, None):
                 raise InputError(
                     "stride and pooling are for scanning: give windows or input_shape."

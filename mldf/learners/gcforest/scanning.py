@@ -12,11 +12,12 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, Estimator, draw_seed
-from mldf.base.inputs import known_features, learn_features, learn_target
 from mldf.cascade.folds import assign_folds
-from mldf.core.matrices import Matrix, is_frame
+from mldf.core.matrices import Matrix
+from mldf.encoding.target import TargetEncoder
 from mldf.learners.gcforest.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
 from mldf.learners.gcforest.windows import plan_windows
+from mldf.tables.cells import numbered
 from mldf.trees.edges import as_float32
 
 SCAN_PARAMETERS: dict[str, Any] = {
@@ -105,8 +106,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
 
     def transform(self, X: Any) -> Matrix:
         """Return new rows' features as float32: by window, place, kind of forest, then class."""
-        check_is_fitted(self)
-        return self._scan(known_features(self, X))
+        return self._scan(self._features(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return names such as `window4x4_at0_2_random_7`: the size, place, forest and class."""
@@ -120,7 +120,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
             for target in self._target_names
         ]
         if self.passthrough:
-            names.extend(inputs if self._columns is None else self._columns.encoded_names)
+            names.extend(self.table_encoder_.encoded_names if self.table_encoder_.names else inputs)
         return np.asarray(names, dtype=object)
 
     def _scan(self, X: Matrix, folds: np.ndarray | None = None) -> Matrix:
@@ -132,13 +132,11 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         return sparse.hstack([type(X)(features), X], format="csr", dtype=np.float32)
 
     def _fit(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
-        self._fitted = False
-        self._validate_params()
-        X = learn_features(self, X)
-        Y, classes = learn_target(y)
+        X = self._learn_features(X, scanned=True)
+        target, Y = TargetEncoder.learn(y)
         check_consistent_length(X, Y)
-        labels = y.columns if is_frame(y) else range(Y.shape[1])
-        self._target_names = [str(name) for name in (labels if classes is None else classes)]
+        unnamed = target.multilabel and target.label_names is None
+        self._target_names = numbered("", Y.shape[1], first=0) if unnamed else target.names
         windows = plan_windows(
             X.shape[1], self.windows, self.input_shape, self.stride, self.pooling, self.pool_size
         )

@@ -50,6 +50,7 @@ class MLDFPlusClassifier(CascadeClassifier):
         **COMMON_PARAMETERS,
     }
     _parts = PARTS
+    _bytes_per_score = 100
 
     def __init__(
         self,
@@ -88,8 +89,3 @@ class MLDFPlusClassifier(CascadeClassifier):
         search = objective_for(self.measure, Y.shape[1]).search
         if search is not None and track.kept_train is not None:
             _, self.thresholds_ = search(Y, track.kept_train.astype(np.float64), weights)
-
-    def _decide(self, scores: np.ndarray) -> np.ndarray:
-        if self._multilabel:
-            return (scores > self.thresholds_).astype(self._label_dtype)
-        return super()._decide(scores)

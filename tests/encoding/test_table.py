@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from mldf.encoding.columns import Columns
-from mldf.encoding.labels import parse_labels
+from mldf.encoding.table import TableEncoder
+from mldf.tables.frames import make_frame
 from tests.datasets.ponds import assert_same, refusal
 
 nan = np.nan
@@ -23,16 +21,11 @@ FRAME = pd.DataFrame(
     index=[7, 7, 2, 0],
 )
 ENCODED = [[0, 0, 1, 1.5, 1, 1], [1, 0, 0, nan, 0, 0], [0, 0, 0, 0, 0, 0], [0, 1, 0, 4, nan, nan]]
-STORED = {
-    "version": 1,
-    "names": ["soil", "depth", "bank", "fenced"],
-    "categories": {"soil": ["clay", "peat", "sand"], "bank": ["flat", "steep"]},
-    "identifiers": ["pond_id"],
-}
+CATEGORIES = {"soil": ["clay", "peat", "sand"], "bank": ["flat", "steep"]}
 
 
 def encoded(frame):
-    return Columns.learn(frame).encode(frame)
+    return TableEncoder.learn(frame).encode(frame)
 
 
 @pytest.mark.parametrize(
@@ -51,15 +44,17 @@ def encoded(frame):
     ],
 )
 def test_every_dtype_gives_the_same_matrix(frame):
-    assert Columns.learn(frame).to_json() == STORED
+    encoder = TableEncoder.learn(frame)
+    assert (encoder.identifiers, encoder.categories) == (["pond_id"], CATEGORIES)
     assert_same(encoded(frame), ENCODED)
 
 
 def test_new_rows_are_matched_by_name():
-    columns = Columns.from_json(json.loads(json.dumps(STORED)))
+    columns = TableEncoder.learn(FRAME)
     assert columns.encoded_names[2:5] == ["soil=sand", "depth", "bank=steep"]
     shuffled = FRAME.iloc[:, :0:-1].assign(extra=[[1], [2], [3], [4]])
     assert_same(columns.encode(shuffled), ENCODED)
+    assert_same(columns.encode(FRAME.rename(columns=str.upper)), ENCODED)
     unseen = FRAME[:2].assign(soil=["chalk", " CLAY."], bank="walled")
     assert_same(columns.encode(unseen), [[0, 0, 0, 1.5, nan, 1], [1, 0, 0, nan, nan, 0]])
     assert "column 'depth' is missing" in refusal(columns.encode, FRAME.drop(columns="depth"))
@@ -67,19 +62,19 @@ def test_new_rows_are_matched_by_name():
 
 
 def test_codes_survive_being_read_as_numbers():
-    columns = Columns.learn(pd.DataFrame({"zone": pd.Categorical(["007", "2", "x"])}))
+    columns = TableEncoder.learn(pd.DataFrame({"zone": pd.Categorical(["007", "2", "x"])}))
     assert_same(columns.encode(pd.DataFrame({"zone": [2.0, 7.0, nan]})), np.eye(4, 3)[[1, 0, 3]])
 
 
 def test_spellings_of_a_word_are_one_category_but_codes_keep_their_case():
     frame = pd.DataFrame({"soil": ["clay", "Clay", "ｃｌａｙ", "clay"], "gene": ["AA", "Aa"] * 2})
-    assert Columns.learn(frame).categories == {"soil": ["clay"], "gene": ["AA", "Aa"]}
+    assert TableEncoder.learn(frame).categories == {"soil": ["clay"], "gene": ["AA", "Aa"]}
 
 
 def test_names_need_not_be_text():
     frame = pd.DataFrame({0: [1, 2], ("a", 1): [3, 4], 2.5: [5, 6]})
-    assert_same(Columns.learn(frame).encode(frame.iloc[:, ::-1]), frame)
-    assert "more than one" in refusal(Columns.learn, pd.DataFrame({0: [1], "0": [2]}))
+    assert_same(TableEncoder.learn(frame).encode(frame.iloc[:, ::-1]), frame)
+    assert "more than one" in refusal(TableEncoder.learn, pd.DataFrame({0: [1], "0": [2]}))
 
 
 def test_sparse_frames_and_many_categories_are_sparse():
@@ -109,8 +104,8 @@ def test_sparse_frames_and_many_categories_are_sparse():
     ],
 )
 def test_identifiers_are_found_conservatively(name, values, expected):
-    columns = Columns.learn(pd.DataFrame({name: values, "x": 1}))
-    assert (name not in columns.names) == expected == (columns.identifiers == [name])
+    columns = TableEncoder.learn(pd.DataFrame({name: values, "x": 1}))
+    assert (name not in columns.used_names) == expected == (columns.identifiers == [name])
 
 
 @pytest.mark.parametrize(
@@ -118,7 +113,9 @@ def test_identifiers_are_found_conservatively(name, values, expected):
     [
         ([f"seen at {n}" for n in range(30)], "free text"),
         (["水" * n for n in range(1, 30)], "free text"),
-        ([f"{n}kg" for n in range(30)], "free text"),
+        ([f"{n}kg" for n in range(30)], "'0kg' is not a plain number"),
+        ([f"{n % 12:03}Y" for n in range(30)] + ["011M"], "'000Y' is not a plain number"),
+        ([f"{n % 6} years" for n in range(30)], "'0 years' is not a plain number"),
         ([*range(29), "unknown"], "row 30, column 'c': 'unknown' is not a plain number"),
         ([0, 1, 0, 1, "l"], "row 5"),
         ([1.5, 2.5, 3.5, *["-"] * 9], "row 4"),
@@ -136,29 +133,6 @@ def test_what_cannot_be_a_feature_is_refused_by_name(values, cause):
     assert "column 'c'" in message
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"names": []},
-        {"names": "soil"},
-        {"names": [*STORED["names"], "soil"]},
-        {"names": [["soil"]]},
-        {"categories": {"other": ["a"]}},
-        {"categories": {"soil": []}},
-        {"categories": {"soil": [1, 2]}},
-        {"categories": None},
-        {"identifiers": ["depth"]},
-    ],
-)
-def test_a_damaged_description_is_refused(change):
-    assert "damaged" in refusal(Columns.from_json, STORED | change)
-
-
-def test_a_later_version_is_refused():
-    assert "upgrade" in refusal(Columns.from_json, STORED | {"version": 2})
-    assert "damaged" in refusal(Columns.from_json, [])
-
-
 @given(
     st.lists(st.tuples(st.sampled_from("abcd"), st.floats(-9, 9), st.booleans()), min_size=1),
     st.permutations(range(3)),
@@ -169,28 +143,52 @@ def test_encoding_equals_a_loop_over_the_cells(rows, order, thin):
     seen = sorted({letter for letter, _, _ in rows})
     shown = seen[1:] if len(seen) == 2 else seen
     expected = [[*(letter == each for each in shown), *rest] for letter, *rest in rows]
-    assert_same(Columns.learn(frame).encode(frame[order]), expected)
+    assert_same(TableEncoder.learn(frame).encode(frame[order]), expected)
+
+
+def test_a_sparse_files_frame_gives_any_rows_and_columns():
+    matrix = sparse.random(9, 4, density=0.5, rng=0, format="csr")
+    soil = pd.Series(["clay", "peat", "sand"] * 3)
+    frame = make_frame(["a", "soil", "b", "c"], matrix, {"soil": soil})
+    whole = np.column_stack(
+        [matrix.toarray()[:, 0], np.tile(np.eye(3), (3, 1)), matrix[:, 2:].toarray()]
+    )
+    encoder = TableEncoder.learn(frame)
+    assert encoder.encoded_names == ["a", "soil=clay", "soil=peat", "soil=sand", "b", "c"]
+    assert sparse.issparse(encoder.encode(frame))
+    assert_same(encoder.encode(frame.iloc[[7, 2]]), whole[[7, 2]])
+    assert_same(encoder.encode(pd.concat([frame[5:], frame[:1]])), whole[[5, 6, 7, 8, 0]])
+    assert_same(TableEncoder.of_numbers(["c", "a"]).encode(frame), whole[:, [5, 0]])
+
+
+def test_relearning_forgets_the_categories_of_other_rows_unless_they_are_declared():
+    encoder = TableEncoder.learn(FRAME.astype({"bank": "category"}))
+    assert encoder.relearn(FRAME[1:]).categories == {
+        "soil": ["clay", "peat"],
+        "bank": ["flat", "steep"],
+    }
+
+
+def test_encoded_rows_pass_as_they_are_and_raw_codes_do_not():
+    encoder = TableEncoder.learn(FRAME)
+    assert_same(encoder.encode(np.array(ENCODED)), ENCODED)
+    assert_same(encoder.encode(pd.DataFrame(ENCODED, columns=encoder.encoded_names)), ENCODED)
+    codes = TableEncoder.learn(pd.DataFrame({"zone": pd.Categorical([1, 2]), "depth": [3, 4]}))
+    assert "must be a data frame" in refusal(codes.encode, np.array([[1.0, 3], [2, 4]]))
+
+
+def test_na_is_a_name_among_words_and_missing_among_numbers():
+    frame = pd.DataFrame({"region": ["NA", "EU", None, "AS"], "depth": ["1", "NA", "2", "null"]})
+    assert_same(encoded(frame), [[0, 0, 1, 1], [0, 1, 0, nan], [0, 0, 0, 2], [1, 0, 0, nan]])
 
 
 @pytest.mark.parametrize(
-    "table",
+    "values",
     [
-        [[1, 0], [0, 1]],
-        np.array([[1, -1], [-1, 1]]),
-        np.eye(2, dtype=bool),
-        sparse.eye(2),
-        [["Yes", "0"], [" no", "TRUE"]],
-        pd.DataFrame({"a": pd.Categorical(["1", "0"], ["1", "0", "2"]), "id": [0.0, 1.0]}),
+        ["3G", "4G", "5G"],
+        [f"{n}th" for n in range(4, 12)],
+        [f"{row}{seat}" for row in range(1, 7) for seat in "ABC"],
     ],
 )
-def test_labels_in_every_spelling(table):
-    assert parse_labels(table).dtype == np.uint8
-    assert_same(parse_labels(table), np.eye(2))
-
-
-@pytest.mark.parametrize(
-    ("value", "found"), [(2, "'2'"), (0.5, "'0.5'"), (257, "'257'"), ("so", "'so'"), (None, "miss")]
-)
-def test_a_bad_label_is_named(value, found):
-    frame = pd.DataFrame({"coot": [0, 1], "heron": [1, value]})
-    assert f"row 2, label 'heron': the value is {found}" in refusal(parse_labels, frame)
+def test_names_that_start_with_a_digit_stay_categories(values):
+    assert TableEncoder.learn(pd.DataFrame({"c": values * 3})).categories == {"c": sorted(values)}

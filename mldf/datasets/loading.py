@@ -1,0 +1,140 @@
+"""Loading a dataset by its name or from a file."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mldf.core.errors import InputError
+from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
+from mldf.datasets.dataset import Dataset
+from mldf.datasets.new_rows import Like, line_up, read_new_rows
+from mldf.datasets.options import Options
+from mldf.datasets.training_rows import read_training_rows
+from mldf.tables.cells import show_some
+from mldf.tables.reading import naming
+
+_NAMES = (*BUILT_IN, *CATALOGUE)
+
+
+def load_dataset(
+    name_or_path: str | os.PathLike[str],
+    labels: int | Sequence[str] | None = None,
+    tags: str | None = None,
+    *,
+    like: Any = None,
+    id_column: str | None = None,
+    drop: Sequence[str] | None = None,
+    categorical: Sequence[str] | None = None,
+    tag_separator: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    folder: str | os.PathLike[str] = "data",
+) -> Dataset:
+    """Load a built-in or benchmark dataset by name, or a file by its path.
+
+    Parameters
+    ----------
+    name_or_path : str or path
+        A dataset's name, or an ARFF, CSV, TSV, Parquet, MAT, LIBSVM or Extreme Classification file.
+    labels : int or list of str, optional
+        How many of the last columns are labels, or their names. Not needed if the file says.
+    tags : str, optional
+        In place of `labels`, the column that lists each row's labels.
+    like : Dataset or fitted estimator, optional
+        Give the rows its columns, categories and label order, as a test file needs. The options
+        with which its own file was read apply too, unless they are given here.
+    id_column : str, optional
+        A column that identifies rows, and is no feature. An obvious one is found without this.
+    drop : list of str, optional
+        Columns to leave out, such as free text.
+    categorical : list of str, optional
+        Columns to read as categories, whatever they look like.
+    tag_separator, header, decimal, encoding : optional
+        For a file that leaves them open: what separates tags, whether the first row holds names,
+        the decimal mark, and the encoding if it is not UTF-8.
+    folder : str or path
+        Where a benchmark's files are kept, and downloaded to if they are not there.
+
+    Returns
+    -------
+    Dataset
+        With `X`, (n_rows, n_features), `Y`, (n_rows, n_labels), `feature_names` and `label_names`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("train.csv").write_text("depth,birds\\n0.4,heron|coot\\n2.5,teal\\n")
+    >>> _ = Path("test.csv").write_text("depth,birds\\n3.1,teal|heron\\n")
+    >>> train = load_dataset("train.csv", tags="birds")
+    >>> train.label_names
+    ['heron', 'coot', 'teal']
+    >>> load_dataset("test.csv", like=train).Y.tolist()
+    [[1, 0, 1]]
+    """
+    options = {
+        "labels": labels,
+        "tags": tags,
+        "id_column": id_column,
+        "drop": drop,
+        "categorical": categorical,
+        "tag_separator": tag_separator,
+        "header": header,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    data = read_dataset(name_or_path, options, like=like, folder=folder)
+    if data.unknown_labels:
+        unknown = show_some(data.unknown_labels)
+        warnings.warn(
+            f"{name_or_path}: not seen in training, and left out: {unknown}", stacklevel=2
+        )
+    return data
+
+
+def read_dataset(
+    name_or_path: str | os.PathLike[str],
+    options: dict[str, Any],
+    *,
+    like: Any = None,
+    with_labels: bool | None = None,
+    folder: str | os.PathLike[str] = "data",
+) -> Dataset:
+    """`load_dataset` with any fields of `Options`, of which None means not given.
+
+    With `like`, `with_labels` says whether the labels must be there, are ignored, or for None are
+    read if they are there.
+    """
+    if not isinstance(name_or_path, str | os.PathLike):
+        raise InputError(f"expected a dataset's name or a path, not {type(name_or_path).__name__}")
+    given = {key: value for key, value in options.items() if value is not None}
+    like = None if like is None else Like.of(like)
+    if isinstance(name_or_path, str) and name_or_path in _NAMES:
+        if given:
+            raise InputError(
+                f"{', '.join(given)}: only for files, and {name_or_path} is a dataset's name; "
+                f"write ./{name_or_path} if you mean a file"
+            )
+        data = _load_named(name_or_path, Path(folder))
+        with naming(Path(name_or_path)):
+            return data if like is None else line_up(data, like, with_labels is not False)
+
+    path = Path(name_or_path).expanduser()
+    if str(path) == path.stem and not os.path.lexists(path):
+        raise InputError(f"{path}: no such file or dataset; the datasets are {', '.join(_NAMES)}")
+    if like is None:
+        return read_training_rows(path, Options(**given))
+    return read_new_rows(path, like, like.options(given), with_labels)
+
+
+def _load_named(name: str, folder: Path) -> Dataset:
+    # On demand: one loads the downloader, and the other scikit-learn.
+    if name in CATALOGUE:
+        from mldf.datasets.benchmark import load_benchmark
+
+        return load_benchmark(CATALOGUE[name], folder)
+    from mldf.datasets.digits import digit_sets, digit_traits
+
+    return Dataset(name, **(digit_sets() if name == "digit-sets" else digit_traits()))

@@ -1,0 +1,79 @@
+"""Columns of categories."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix
+from mldf.tables.cells import MISSING, distinct, match, show, usual_spellings
+
+# The other marks of a missing value are also names, such as Namibia's NA.
+_NEVER_NAMES = MISSING - {"NA", "NAN", "NULL", "null"}
+_MANY_VALUES = 20
+
+
+class Categories(NamedTuple):
+    """Two categories give one feature, which is NaN for a missing or unseen value.
+
+    Any other number give one feature each, all 0 for such a value.
+    """
+
+    values: list[str]
+    declared: bool = False  # by a file's header or a frame's type, and so not learnt from rows
+
+    @classmethod
+    def learn(cls, column: pd.Series) -> Self:
+        codes, texts = distinct(column, _NEVER_NAMES)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return cls(texts, declared=True)
+        counts = dict(zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=True))
+        values = sorted(set(usual_spellings(counts).values()))
+        _refuse_free_text(column.name, values, sum(counts.values()))
+        return cls(values)
+
+    def relearn(self, column: pd.Series) -> Self:
+        if self.declared:
+            return self
+        seen = [self.values[code] for code in np.unique(self.codes(column)) if code >= 0]
+        return self._replace(values=seen or self.values[:1])
+
+    def output_names(self, name: str) -> list[str]:
+        shown = self.values[1:] if len(self.values) == 2 else self.values
+        return [f"{name}={value}" for value in shown]
+
+    def encode(self, column: pd.Series) -> Matrix:
+        codes = self.codes(column)
+        if len(self.values) == 2:
+            return np.where(codes < 0, np.nan, codes)[:, None]
+        rows = np.flatnonzero(codes >= 0)
+        shape = (len(codes), len(self.values))
+        return sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
+
+    def codes(self, column: pd.Series) -> np.ndarray:
+        """Return each row's position in `values`, or -1 if its value is missing or unseen."""
+        codes, texts = distinct(column, _NEVER_NAMES)
+        return np.array([*match(texts, self.values), -1])[codes]
+
+    def unseen(self, column: pd.Series) -> list[str]:
+        codes, texts = distinct(column)
+        return [texts[code] for code in np.unique(codes[(codes >= 0) & (self.codes(column) < 0)])]
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """Return the column as categories, exactly as written."""
+    return pd.Series(pd.Categorical.from_codes(*distinct(column, _NEVER_NAMES)), name=column.name)
+
+
+def _refuse_free_text(name: object, texts: list[str], n_values: int) -> None:
+    words = np.mean([len(text.split()) for text in texts])
+    length = np.mean([len(text) for text in texts])
+    seldom_repeats = 2 * len(texts) > n_values
+    many = len(texts) >= _MANY_VALUES
+    if (seldom_repeats and (many or words >= 3 or length > 40)) or (many and words >= 6):
+        raise InputError(
+            f"column {show(name)} holds free text ({len(texts):,} different values in "
+            f"{n_values:,} rows); drop it, or mark it as the identifier or as categorical"
+        )

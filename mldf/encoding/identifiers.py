@@ -1,0 +1,55 @@
+"""Columns that only tell rows apart."""
+
+import re
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from mldf.encoding.dates import DATE
+from mldf.encoding.numbers import quantities
+from mldf.tables.cells import distinct, named_like_identifier, numbers_of
+
+_ENOUGH_ROWS = 20  # with fewer, a column may well be all different by chance
+_SURELY_KEYS = ("id", "unnamed: 0", "__index_level_0__")
+
+
+class Identifier(NamedTuple):
+    """It gives no feature, and new rows may lack it."""
+
+    def relearn(self, column: pd.Series) -> Self:
+        return self
+
+    def output_names(self, name: str) -> list[str]:
+        return []
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        return np.empty((len(column), 0))
+
+
+def is_identifier(column: pd.Series) -> bool:
+    """Return whether every row has its own value, and the name or the values look like a key's."""
+    if column.dtype.kind in "bmMc" or len(column) < 2:
+        return False
+    codes, texts = distinct(column)
+    n_different = len(np.unique(codes[codes >= 0]))
+    # A column called just "id" is a key even with gaps and repeats, unless it counts that word.
+    lenient = str(column.name).lower() in _SURELY_KEYS and n_different > max(2, len(codes) / 2)
+    if n_different < len(codes) and not lenient:
+        return False
+    numbers = [number for number in numbers_of(texts) if number is not None]
+    if named_like_identifier(str(column.name)):
+        return all(number.is_integer() for number in numbers)
+    if isinstance(column.dtype, pd.CategoricalDtype) and len(column) >= _ENOUGH_ROWS:
+        return True
+    if 2 * len(numbers) >= len(texts) or quantities(texts).any() or any(map(_is_no_key, texts)):
+        return False
+    numbered = all(re.search(r"\d", text) for text in texts)
+    return len(column) >= (5 if numbered else _ENOUGH_ROWS)
+
+
+def _is_no_key(text: str) -> bool:
+    if len(text.split()) > 1 or DATE.fullmatch(text):
+        return True
+    # Scripts that put no spaces between words must not pass for keys.
+    return not (text.isascii() or re.search(r"\d", text))

@@ -1,0 +1,108 @@
+"""Keeping the features that float32 would flatten, such as Unix times within one minute.
+
+Our learners, and many others, compute in float32. Such a feature is shifted and scaled first, and
+every other is left as it is.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf.core.matrices import Matrix
+from mldf.tables.limits import check_shape
+
+_ROUNDING = 2.0**-49  # values that are this close, relative to their size, are one value
+_ENOUGH_VALUES = 4096  # a feature that keeps as many has lost nothing that matters
+_LARGEST = 2.0**60  # its square is within float32, and so is that of its inverse
+_BLOCK_CELLS = 1 << 20
+
+
+class Rescaling(NamedTuple):
+    """The listed features become (value − offset) × scale."""
+
+    features: np.ndarray  # (n,), int64
+    offsets: np.ndarray  # (n,), float64
+    scales: np.ndarray  # (n,), float64: powers of two, which round nothing
+
+    @classmethod
+    def learn(cls, X: Matrix, *, shared: bool = False) -> Self | None:
+        """Return None if no feature needs it. With `shared`, as for pixels, all move alike."""
+        if X.dtype != np.float64:
+            return None
+        with np.errstate(over="ignore", invalid="ignore"):
+            cures = ((feature, _cure(values)) for feature, values in _features_that_lose(X))
+            found = {feature: cure for feature, cure in cures if cure != (0, 1)}
+        if not found:
+            return None
+        if shared and 2 * len(found) > X.shape[1]:
+            found = dict.fromkeys(range(X.shape[1]), found[min(found)])
+        offsets, scales = np.array(list(found.values())).T.copy()
+        return cls(np.array(list(found), np.int64), offsets, scales)
+
+    def apply(self, X: Matrix) -> Matrix:
+        if isinstance(X, np.ndarray):
+            X = X.astype(np.float64)
+            X[:, self.features] = (X[:, self.features] - self.offsets) * self.scales
+            return X
+        scales, shift = np.ones(X.shape[1]), np.zeros((1, X.shape[1]))
+        scales[self.features], shift[0, self.features] = self.scales, self.offsets * self.scales
+        check_shape(X.shape[0], int(np.count_nonzero(shift)), "features with a large offset")
+        scaled = type(X)((X.data * scales[X.indices], X.indices, X.indptr), X.shape)
+        return scaled - type(X)(np.ones((X.shape[0], 1))) @ type(X)(shift)
+
+
+def _lost(values: np.ndarray) -> np.ndarray:
+    """Return, for sorted values, whether each is too large for float32 or merges with the next."""
+    narrow, gaps = values.astype(np.float32), np.diff(values)
+    differs = gaps > _ROUNDING * np.abs(values[1:])
+    merges = (narrow[1:] == narrow[:-1]) | (gaps < 1 / _LARGEST)
+    return np.append(differs & merges, False) | (np.abs(values) > _LARGEST)
+
+
+def _cure(values: np.ndarray) -> tuple[float, float]:
+    """Return the offset and scale that lose the fewest of a feature's sorted, distinct values."""
+    n_lost = np.count_nonzero(_lost(values))
+    if 10 * n_lost < len(values) or len(values) - n_lost >= _ENOUGH_VALUES:
+        return 0.0, 1.0
+    cures = [(0.0, 1.0)]
+    # No offset comes first, since it keeps a sparse feature sparse.
+    for offset in (0.0, float(values[len(values) // 2])):
+        if len(sizes := np.sort(np.abs(values[values != offset] - offset))):
+            unit = max(sizes[(len(sizes) - 1) // 2], 2 * sizes[-1] / _LARGEST)
+            cures.append((offset, float(2 ** -np.clip(np.round(np.log2(unit)), -1000, 1000))))
+    return min(cures, key=lambda cure: np.count_nonzero(_lost((values - cure[0]) * cure[1])))
+
+
+def _features_that_lose(X: Matrix) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each feature that loses any value, with its sorted distinct values."""
+    for first, values, starts in _sorted_by_feature(X):
+        owners = starts.searchsorted(np.flatnonzero(_lost(values)), "right") - 1
+        for feature in np.unique(owners).tolist():
+            own = np.unique(values[starts[feature] : starts[feature + 1]])
+            yield first + feature, own[~np.isnan(own)]
+
+
+def _sorted_by_feature(X: Matrix) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Yield blocks: the first feature, the values sorted within each feature, and its start."""
+    if isinstance(X, np.ndarray):
+        width = max(1, _BLOCK_CELLS // len(X))
+        for first in range(0, X.shape[1], width):
+            if not _is_exact(block := X[:, first : first + width]):
+                values = np.array(block.T, order="C")
+                values.sort(axis=1)
+                yield first, values.ravel(), np.arange(len(values) + 1) * len(X)
+    elif not _is_exact(X.data):
+        has_zeros = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0])
+        values, features = np.append(X.data, 0 * has_zeros), np.append(X.indices, has_zeros)
+        order = values.argsort()
+        # With a row per value, the conversion to columns is a stable sort by feature.
+        parts = values[order], features[order], np.arange(len(order) + 1)
+        by_feature = sparse.csr_matrix(parts, (len(order), X.shape[1])).tocsc()
+        yield 0, by_feature.data, by_feature.indptr
+
+
+def _is_exact(values: np.ndarray) -> bool:
+    """Small whole numbers, such as counts, need no closer look."""
+    return np.array_equal(values.astype(np.int16), values)

@@ -1,0 +1,167 @@
+"""The one owner of what is known about a table's columns."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.errors import InputError
+from mldf.core.matrices import Matrix, to_dense
+from mldf.encoding.categories import Categories
+from mldf.encoding.identifiers import Identifier
+from mldf.encoding.kinds import ColumnEncoder, learn_column
+from mldf.encoding.numbers import as_numbers
+from mldf.tables import frames
+from mldf.tables.cells import named_like_identifier, numbered, show, show_some
+from mldf.tables.limits import check_shape
+
+_MOST_DENSE_OUTPUTS = 1000  # of the encoders; with more, the features are sparse
+
+
+class TableEncoder(NamedTuple):
+    """Turns a frame's columns into float features, in the same way for any rows."""
+
+    n_inputs: int
+    names: list[str] | None  # None if the training rows were a matrix
+    encoders: dict[str, ColumnEncoder]  # by name; every other column is numbers
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame) -> Self:
+        frame = frames.with_text_names(frame)
+        names, in_doubt = frames.column_names(frame), set(frames.non_numeric(frame))
+        found = {
+            name: learn_column(frame[name])
+            for name in frame.columns.tolist()
+            if name in in_doubt or (isinstance(name, str) and named_like_identifier(name))
+        }
+        learnt = cls(len(names), names, {n: kind for n, kind in found.items() if kind is not None})
+        if not learnt.used_names:
+            ids = learnt.identifiers
+            besides = f" besides the identifier {show_some(ids)}" if ids else ""
+            raise InputError(f"there is no feature column{besides}")
+        return learnt
+
+    @classmethod
+    def of_numbers(cls, names: list[str]) -> Self:
+        return cls(len(names), names, {})
+
+    def relearn(self, rows: pd.DataFrame | Matrix) -> Self:
+        """Return an encoder with the same kinds of column, that knows only what `rows` hold."""
+        encoders = {name: encoder.relearn(rows[name]) for name, encoder in self.encoders.items()}
+        return self._replace(encoders=encoders)
+
+    @property
+    def input_names(self) -> list[str]:
+        return self.names or numbered("x", self.n_inputs)
+
+    @property
+    def identifiers(self) -> list[str]:
+        return [name for name, kind in self.encoders.items() if isinstance(kind, Identifier)]
+
+    @property
+    def used_names(self) -> list[str]:
+        """The columns that new rows must have: all but the identifiers."""
+        unused = set(self.identifiers)
+        return [name for name in self.input_names if name not in unused]
+
+    @property
+    def categories(self) -> dict[str, list[str]]:
+        pairs = self.encoders.items()
+        return {name: kind.values for name, kind in pairs if isinstance(kind, Categories)}
+
+    @property
+    def encoded_names(self) -> list[str]:
+        outputs = self._outputs()
+        return [each for name in self.input_names for each in outputs.get(name, (name,))]
+
+    @property
+    def n_encoded(self) -> int:
+        return self.n_inputs + sum(len(names) - 1 for names in self._outputs().values())
+
+    def encode(self, rows: pd.DataFrame | Matrix) -> Matrix:
+        """Return the features, (n_rows, n_encoded): CSR if the frame is sparse, or very wide.
+
+        Columns are found by name. A matrix, or a frame with the encoded names, is already encoded.
+        """
+        if not isinstance(rows, pd.DataFrame):
+            return self._already_encoded(rows)
+        frame, used = frames.with_text_names(rows), self.used_names
+        given = frames.column_names(frame)
+        found = frames.find_names(used, given)
+        if missing := [name for name in used if name not in found]:
+            if self.encoders and set(encoded := self.encoded_names) <= set(given):
+                return self._already_encoded(self.of_numbers(encoded).encode(frame))
+            subject = "column {} is" if len(missing) == 1 else "columns {} are"
+            raise InputError(f"the model's {subject.format(show_some(missing))} missing")
+        if respelt := {theirs: ours for ours, theirs in found.items() if theirs != ours}:
+            frame = frames.renamed(frame, respelt)
+        X = self._encode(frame, used)
+        if np.isinf(X if isinstance(X, np.ndarray) else X.data).any():
+            row, column = (at[0] for at in sparse.csr_matrix(abs(X) == np.inf).nonzero())
+            name = show(self.encoded_names[column])
+            raise InputError(f"{frames.place(frame, row)}, column {name}: the value is infinite")
+        return X
+
+    def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return the frame with each column stored as its kind, so that `learn` need not guess."""
+        columns = {}
+        for name in dict.fromkeys([*frames.non_numeric(frame), *self.categories]):
+            encoder = self.encoders.get(name)
+            if encoder is None:
+                columns[name] = pd.Series(as_numbers(frame[name]))
+            elif isinstance(encoder, Categories):
+                codes = encoder.codes(frame[name])
+                columns[name] = pd.Series(pd.Categorical.from_codes(codes, encoder.values))
+        return frames.with_columns(frame, columns)
+
+    def sum_by_input(self, values: np.ndarray) -> np.ndarray:
+        """Turn a value per encoded feature into a value per input column, (n_inputs,)."""
+        return np.bincount(self._owners(), values, self.n_inputs) if self.encoders else values
+
+    def _outputs(self) -> dict[str, list[str]]:
+        return {name: encoder.output_names(name) for name, encoder in self.encoders.items()}
+
+    def _owners(self) -> np.ndarray:
+        """Return the input column of each encoded feature, (n_encoded,)."""
+        outputs = self._outputs()
+        widths = [len(outputs.get(name, (name,))) for name in self.input_names]
+        return np.repeat(np.arange(self.n_inputs), widths)
+
+    def _encode(self, frame: pd.DataFrame, used: list[str]) -> Matrix:
+        outputs, as_text = self._outputs(), set(frames.non_numeric(frame))
+        thin = frames.is_sparse(frame) or sum(map(len, outputs.values())) > _MOST_DENSE_OUTPUTS
+        shape = len(frame), self.n_encoded
+        check_shape(*shape, "features", dense=not thin)
+        plain: dict[str, int] = {}
+        blocks, position = [], 0
+        for name in used:
+            if name in self.encoders:
+                block = self.encoders[name].encode(frames.column(frame, name))
+            elif name in as_text:
+                block = as_numbers(frame[name])[:, None]
+            else:
+                plain[name] = position
+                position += 1
+                continue
+            blocks.append((range(position, position + block.shape[1]), block))
+            position += block.shape[1]
+        form = sparse.csr_matrix if thin else to_dense
+        every = [(list(plain.values()), frames.numbers(frame, list(plain))), *blocks]
+        return frames.assemble([(positions, form(block)) for positions, block in every], shape)
+
+    def _already_encoded(self, X: Matrix) -> Matrix:
+        fits = X.shape[1] == self.n_encoded
+        if fits and (categories := self.categories):
+            # Raw rows can have the same width, but then their categories are not 0 and 1.
+            is_category = np.array([name in categories for name in self.input_names])
+            values = sparse.csr_matrix(X[:, np.flatnonzero(is_category[self._owners()])]).data
+            fits = bool(((values == 1) | np.isnan(values)).all())
+        if not fits:
+            raise InputError(
+                "The model was fitted on a data frame with categories or an identifier column, so "
+                f"new rows must be a data frame too, or its {self.n_encoded} encoded features."
+                if self.encoders
+                else f"it has {X.shape[1]} features, and the model {self.n_encoded}"
+            )
+        return X
