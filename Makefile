@@ -27,6 +27,7 @@ lint: install
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	.venv/bin/lint-imports
 
 regression: regression-study
 	$(PY) -m mldf.study.regression reports/regression $(BASELINE)

@@ -1,12 +1,14 @@
 """What holds for every public multi-label estimator of the cascade and the trees."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -60,9 +62,11 @@ def test_constant_features_give_the_label_frequencies(model, form):
     assert model.fit(X, Y).predict_proba(X[:1])[0] == pytest.approx([0.25, 0.5], abs=0.05)
 
 
-def test_no_labels_at_all_give_scores_of_zero(model):
+def test_no_labels_at_all_give_a_warning_and_scores_of_zero(model):
     X, Y = labelled_rows(30)
-    assert model.fit(X, 0 * Y).predict_proba(X).max() < 0.02
+    with pytest.warns(UserWarning, match="all zero"):
+        model.fit(X, 0 * Y)
+    assert model.predict_proba(X).max() < 0.02
 
 
 @pytest.mark.parametrize("classes", [[100, 101, 102], ["heron", "coot", "wren"], [True, False]])
@@ -136,3 +140,57 @@ def test_a_label_that_is_not_binary_is_refused(model):
     Y[4, 1] = 2
     with pytest.raises(ValueError, match=r"row 5.*2"):
         model.fit(X, Y)
+
+
+def test_there_is_one_importance_for_each_column_of_a_frame(model):
+    X, _ = labelled_rows(90, 2, 2)
+    frame = pd.DataFrame({"id": range(90), "bed": ["mud", "sand", "rock"] * 30, "depth": X[:, 0]})
+    labels = np.column_stack([frame.bed == "mud", frame.bed == "rock"])
+    model.fit(frame, labels)
+    shares = dict(zip(model.feature_names_in_, model.feature_importances_, strict=True))
+    assert shares["id"] == 0 and shares["bed"] > 0.7 and sum(shares.values()) == pytest.approx(1)
+    selector = SelectFromModel(model).set_output(transform="pandas")
+    assert list(selector.fit_transform(frame, labels)) == ["bed"]
+
+
+@pytest.mark.parametrize(
+    ("n_labels", "no", "yes", "scoring"),
+    [
+        # On several labels, scikit-learn's F1 takes a true -1 for present, whatever is predicted.
+        *((3, -1, 1, scoring) for scoring in ("accuracy", "roc_auc")),
+        *(
+            (1, *values, scoring)
+            for values in ((-1, 1), ("no", "yes"), ("F", "T"))
+            for scoring in ("accuracy", "f1_macro", "roc_auc")
+        ),
+    ],
+)
+def test_scorers_are_right_in_the_callers_values(scoring, n_labels, no, yes):
+    X, Y = labelled_rows(n_labels=n_labels, noise=0.1)
+    model, labels = clone(ESTIMATORS[0]), pd.DataFrame(np.where(Y, yes, no))
+    assert set(model.fit(X, labels).predict(X).ravel()) == {no, yes}
+    halves = [(np.arange(0, len(X), 2), np.arange(1, len(X), 2))]
+    scores = [cross_val_score(model, X, y, scoring=scoring, cv=halves) for y in (labels, Y)]
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_score_matches_labels_by_name(model):
+    X, Y = labelled_rows(n_labels=3)
+    labels = pd.DataFrame(Y, columns=["heron", "coot", "teal"])
+    expected = (model.fit(X, labels).predict(X) == Y).all(axis=1).mean()
+    assert model.score(X, labels.iloc[:, ::-1]) == expected > 0.3
+
+
+def test_tags_give_the_model_of_their_matrix(model):
+    X, Y = labelled_rows(n_labels=3)
+    tags = [set(np.array(["coot", "heron", "teal"])[row == 1]) for row in Y]
+    scores, accuracy = model.fit(X, tags).predict_proba(X), model.score(X, tags)
+    assert model.label_names_ == ["coot", "heron", "teal"]
+    assert np.array_equal(scores, model.fit(X, Y).predict_proba(X))
+    assert accuracy == model.score(X, Y)
+
+
+def test_labels_that_cannot_fit_in_memory_are_refused_at_once(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=1000))
+    with pytest.raises(ValueError, match="needs at least"):
+        mldf.MLDFPlusClassifier().fit(*labelled_rows())

@@ -55,7 +55,7 @@ class Estimator(BaseEstimator):
     def _learn_features(self, X: Any, *, scanned: bool = False) -> Matrix:
         """Start a fit: learn the columns of X, and return it as floats."""
         for name in ("_fitted", "feature_names_in_", "source_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._validate_params()
         if is_frame(X):
             self.table_encoder_ = TableEncoder.learn(X)

@@ -33,7 +33,7 @@ def float_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matri
 
 def check_labels_to_learn(Y: np.ndarray, bytes_per_score: int) -> None:
     n_used = int(np.count_nonzero(Y.any(axis=0)))
-    check_label_count(*Y.shape, n_used)
+    check_label_count(len(Y), Y.shape[1], n_used)
     if (needed := Y.size * bytes_per_score) > (memory := psutil.virtual_memory().total):
         raise InputError(
             f"Fitting {len(Y):,} rows × {Y.shape[1]:,} labels needs at least {needed / 1e9:,.0f} "

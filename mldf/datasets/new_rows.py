@@ -193,7 +193,7 @@ def _labels(
         wanted = names_by_index(found, names, "", "label")
         check_shape(len(frame), len(wanted), "labels")
         others = sorted(set(found) - set(wanted), key=int)
-        used = frames.numbers(frame, others).getnnz(axis=0)
+        used = np.ravel(frames.numbers(frame, others).sum(axis=0))
         Y = to_dense(frames.numbers(frame, wanted).astype(np.uint8))
         return _some_known(Y, [name for name, n in zip(others, used, strict=True) if n], "labels")
     return column_signs(frame, _label_columns(frame, info, renames, like, options)) > 0, []

@@ -83,7 +83,7 @@ def _learn_target(
         return TargetEncoder.of_labels(names), tag_matrix(tags.rows, names)[0], []
     chosen = _choose_labels(frame, info, options)
     Y = column_signs(frame, chosen) > 0
-    check_label_count(*Y.shape, int(Y.any(axis=0).sum()))
+    check_label_count(len(Y), len(chosen), int(Y.any(axis=0).sum()))
     unnamed = not (info.named or info.labels) and isinstance(options.labels, int)
     return TargetEncoder.of_labels(numbered("y", len(chosen)) if unnamed else chosen), Y, chosen
 

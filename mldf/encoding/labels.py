@@ -114,7 +114,7 @@ def _signs_of_text(frame: pd.DataFrame, name: str) -> np.ndarray:
     codes, texts = distinct(frame[name])
     meanings = [LABEL_WORDS.get(text.lower(), as_number(text)) for text in texts]
     signs = np.array([*meanings, None], dtype=float)[codes]
-    for row in np.flatnonzero(~np.isin(signs, (-1, 0, 1))):
+    for row in np.flatnonzero(~np.isin(signs, (-1, 0, 1))).tolist():
         _refuse(frame, row, name, None if codes[row] < 0 else texts[codes[row]])
     return signs
 

@@ -56,6 +56,15 @@ def label_dependence(
     A row per ordered pair, clearest first. Without `removed`, the test scores of `label` move by
     `brier_change` and `accuracy_change`. `brier_floor` and `accuracy_floor` are the most harm that
     refitting alone explains. `dependent` says that the Brier score rose by more than its floor.
+
+    Examples
+    --------
+    >>> from mldf import load_dataset
+    >>> data = load_dataset("digit-traits")
+    >>> X, Y = data.X[:60], data.Y[:60, :2]
+    >>> pairs = label_dependence(X, Y, label_names=["even", "prime"], n_repeats=1, random_state=0)
+    >>> sorted(zip(pairs["label"], pairs["removed"]))
+    [('even', 'prime'), ('prime', 'even')]
     """
     check_scalar(n_repeats, "n_repeats", Integral, min_val=1)
     if np.ndim(Y) != 2:

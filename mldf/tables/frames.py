@@ -61,7 +61,7 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def column_names(frame: pd.DataFrame) -> list[str]:
-    runs, names = _runs(frame), []
+    runs, names = _runs(frame), list[str]()
     for name in frame.columns.tolist():
         names += runs[name].names if name in runs else [name]
     return names
