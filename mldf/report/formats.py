@@ -1,4 +1,8 @@
-"""Text and tables as CSV, Markdown and LaTeX. Whatever a name holds, it stays text."""
+"""Text and tables as CSV, Markdown and LaTeX. Whatever a name holds, it stays text.
+
+tabulate lays out the Markdown grid. The escaping is ours: tabulate escapes nothing in Markdown,
+and in LaTeX it leaves letters that stop pdfLaTeX, and a "[" that would be read as an option.
+"""
 
 import csv
 import io
@@ -7,6 +11,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from anyascii import anyascii
+from tabulate import tabulate
 
 from mldf.report.document import APPROXIMATE, FAVOURS, INCOMPLETE, OPPOSES, Cell, Table
 
@@ -43,11 +48,11 @@ _LATEX_LETTERS = frozenset(
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_no_formula, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue()
 
 
-def _no_formula(value: object) -> object:
+def _escape_formula(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula and not _NUMBER.fullmatch(str(value)) else value
@@ -67,12 +72,13 @@ def markdown_table(table: Table) -> str:
         # No-break spaces keep a mean with its deviation in a narrow column.
         return text + str(cell).removeprefix(cell.text).replace(" ", "\N{NO-BREAK SPACE}")
 
-    rows = [
-        map(markdown, table.header),
-        ("---:" if align == "r" else "---" for align in table.align),
-        *(map(entry, row) for row in table.cells),
-    ]
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    grid = tabulate(
+        [list(map(entry, row)) for row in table.cells],
+        list(map(markdown, table.header)),
+        "pipe",
+        disable_numparse=True,
+        colalign=["right" if align == "r" else "left" for align in table.align],
+    )
     parts = [f"**{markdown(table.caption)}**", grid, markdown(table.note)]
     return "\n\n".join(filter(None, parts)) + "\n"
 

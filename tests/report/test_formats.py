@@ -46,7 +46,7 @@ def test_a_name_stays_text_in_a_markdown_table(name):
 def test_a_score_in_each_format():
     table = table_of(["m_1"])
     assert "m_1,0.100 ± 0.002 ●†" in formats.csv_table(table)
-    assert "| m\\_1 | **0.100**\xa0±\xa00.002\xa0●† |" in formats.markdown_table(table)
+    assert "| m\\_1     | **0.100**\xa0±\xa00.002\xa0●† |" in formats.markdown_table(table)
     assert r"m\_1 & \textbf{0.100}\,{\scriptsize$\pm$\,0.002}" in formats.latex_table(table)
 
 
