@@ -3,27 +3,16 @@
 import os
 from pathlib import Path
 
-from mldf.report.document import Section
-from mldf.report.output import write_report
-from mldf.report.sections import ablations, claims, comparison, setting
-from mldf.study.store import load_study
-
 __all__ = ["render"]
 
 
 def render(folder: str | os.PathLike[str]) -> Path:
-    """Write the report into a study's folder, and return the path of its page."""
+    """Replace the report in a study's folder as a whole, and return the path of its page."""
+    # Imported here, so that `staleness` loads without NumPy and Matplotlib.
+    from mldf.report.contents import build_report
+    from mldf.report.files import report_files
+    from mldf.report.output import replace_report
+    from mldf.study.store import load_study
+
     study = load_study(folder)
-    sections: list[Section | None] = [
-        claims.section(study),
-        setting.datasets(study),
-        setting.problems(study),
-        comparison.scores(study),
-        comparison.ranks(study),
-        comparison.time(study),
-        ablations.feature_reuse(study),
-        ablations.layer_overrun(study),
-        ablations.label_removal(study),
-        setting.provenance(study),
-    ]
-    return write_report(Path(folder), study, setting.summary(study), [s for s in sections if s])
+    return replace_report(Path(folder), report_files(study, build_report(study)))

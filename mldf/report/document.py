@@ -106,3 +106,10 @@ class Section:
     @property
     def charts(self) -> list[Chart]:
         return [block for block in self.blocks if isinstance(block, Chart)]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    summary: str
+    sections: list[Section]

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mldf.inspection.removal import Removal
+from mldf.inspection.removal_effects import removal_effects
 from mldf.study.statistics import (
     corrected_t_test,
     critical_difference,
     friedman,
     holm,
     mean_ranks,
-    removal_effects,
 )
 from tests.report.studies import removal
 
