@@ -17,13 +17,14 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: data
           key: data-${{ hashFiles('mldf/datasets/files.csv', 'config/regression.yaml') }}
+      # It installs Chromium with apt if that is missing, for the tests of the report's page.
       - run: .ci/run
