@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from benchmarks.common import DATASETS, Target, geometric_mean, input_forms, split_of, table, timed
 from mldf import PCTForestClassifier
-from mldf.base.estimator import label_scores
+from mldf.base.per_label import label_scores
 from mldf.measures import MEASURES
 from mldf.study.scoring import Split
 

@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_consistent_length, check_random_state
@@ -14,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.inputs import check_labels_to_learn, float_matrix, row_weights
 from mldf.base.old_state import upgraded
-from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, is_frame
 from mldf.encoding.rescaling import Rescaling
 from mldf.encoding.table import TableEncoder
@@ -209,34 +207,3 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
 def decide(model: MultiLabelClassifier, scores: np.ndarray) -> np.ndarray:
     """Return what the model makes of its scores, as 0 and 1 of uint8, (n_rows, n_labels)."""
     return model.target_encoder_.decide(scores, getattr(model, "thresholds_", 0.5))
-
-
-def label_scores(estimator: Any, X: Matrix, n_labels: int) -> np.ndarray:
-    """Return any fitted multi-output estimator's scores as rows × labels in [0, 1]."""
-    if hasattr(estimator, "predict_proba"):
-        scores = estimator.predict_proba(X)
-        if isinstance(scores, list):
-            pairs = zip(scores, estimator.classes_, strict=True)
-            scores = np.column_stack([_share_of_ones(*pair) for pair in pairs])
-        elif n_labels == 1 and np.ndim(getattr(estimator, "classes_", None)) == 1:
-            scores = _share_of_ones(scores, estimator.classes_)
-    elif hasattr(estimator, "decision_function"):
-        scores = expit(estimator.decision_function(X))
-    else:
-        scores = estimator.predict(X)
-    scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores, np.float64)
-    if scores.ndim == 1:
-        scores = scores[:, None]
-    name = type(estimator).__name__
-    if scores.shape != (X.shape[0], n_labels):
-        raise InputError(f"{name} gave scores of shape {scores.shape} for {n_labels} labels.")
-    if np.isnan(scores).any():
-        raise InputError(f"{name} gave scores that are not numbers.")
-    return np.clip(scores, 0, 1)
-
-
-def _share_of_ones(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """A label that was constant in training has one class, which may be either."""
-    if len(classes) == 1:
-        return np.full(len(probabilities), float(classes[0]))
-    return probabilities[:, -1]

@@ -11,8 +11,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from mldf.base.estimator import MultiLabelClassifier, label_scores
-from mldf.base.per_label import PerLabel
+from mldf.base.estimator import MultiLabelClassifier
+from mldf.base.per_label import PerLabel, label_scores
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.core.threads import thread_map

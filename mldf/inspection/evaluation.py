@@ -1,5 +1,6 @@
-"""Scoring a caller's predictions on all six measures."""
+"""Scoring a caller's predictions."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,47 @@ from scipy import sparse
 from mldf.core.errors import InputError
 from mldf.core.matrices import is_frame
 from mldf.encoding.labels import label_matrix
-from mldf.measures.measure import MEASURES
+from mldf.measures import MEASURES, find_measure
 
 
-def evaluate(Y: Any, scores: Any, predictions: Any = None) -> dict[str, float]:
-    """Return the six measures of rows × labels `scores` against the true labels `Y`.
+def evaluate(
+    Y: Any, scores: Any, predictions: Any = None, *, measures: Iterable[str] | None = None
+) -> dict[str, float]:
+    """Return each measure of the scores against the true labels, by its name.
 
-    Hamming loss is taken on `predictions` if they are given, and otherwise on `scores > 0.5`.
-    A measure is NaN only if it leaves out every row, or every label.
+    Parameters
+    ----------
+    Y : array or data frame of shape (n_rows, n_labels)
+        The true labels, as 0 and 1.
+    scores : array or data frame of shape (n_rows, n_labels)
+        Higher means likelier. Only "brier" needs them to lie between 0 and 1. If `Y` is a data
+        frame too, columns are matched by name.
+    predictions : array or data frame of shape (n_rows, n_labels), optional
+        0 and 1, for Hamming loss, the F1 measures and subset accuracy. The default is
+        `scores > 0.5`.
+    measures : list of str, optional
+        The default is "hamming_loss", "one_error", "coverage", "ranking_loss",
+        "average_precision" and "macro_auc". There are also "micro_f1", "macro_f1", "row_f1",
+        "subset_accuracy", "micro_auc", "micro_average_precision", "macro_average_precision",
+        "brier", and for any K "precision_at_K", "recall_at_K" and "ndcg_at_K".
+
+    Returns
+    -------
+    dict of str to float
+        A measure is NaN only if it leaves out every row, or every label.
+
+    Examples
+    --------
+    >>> from mldf import evaluate
+    >>> Y = [[1, 0, 1], [0, 1, 0]]
+    >>> scores = [[0.9, 0.2, 0.4], [0.6, 0.7, 0.1]]
+    >>> evaluate(Y, scores)["average_precision"]
+    1.0
+    >>> evaluate(Y, scores, measures=["subset_accuracy", "precision_at_2"])
+    {'subset_accuracy': 0.0, 'precision_at_2': 0.75}
     """
+    names = MEASURES if measures is None else [measures] if isinstance(measures, str) else measures
+    chosen = [find_measure(name) for name in names]
     if np.ndim(Y) != 2:
         raise InputError(f"Y must be rows × labels; got shape {np.shape(Y)}.")
     scores, predictions = _in_order_of(Y, scores), _in_order_of(Y, predictions)
@@ -29,9 +62,14 @@ def evaluate(Y: Any, scores: Any, predictions: Any = None) -> dict[str, float]:
     if (bad := np.argwhere(~np.isfinite(P))).size:
         row, label = bad[0]
         raise InputError(f"scores holds {P[row, label]} in row {row + 1}, column {label + 1}.")
+    for measure in chosen:
+        if measure.takes == "probabilities" and not 0 <= P.min() <= P.max() <= 1:
+            raise InputError(
+                f"{measure.name} needs probabilities; scores runs from {P.min():g} to {P.max():g}."
+            )
     return {
-        name: measure.score(Y, decided if name == "hamming_loss" else P)
-        for name, measure in MEASURES.items()
+        measure.name: measure.score(Y, decided if measure.takes == "predictions" else P)
+        for measure in chosen
     }
 
 

@@ -1,5 +1,6 @@
-"""The six measures, and the confidence that belongs to each."""
+"""Every measure, defined once. Importing this loads NumPy, but not numba or scikit-learn."""
 
-from mldf.measures.measure import MEASURES, Measure
+from mldf.measures.catalogue import MEASURE_NAMES, MEASURES, find_measure
+from mldf.measures.measure import Measure
 
-__all__ = ["MEASURES", "Measure"]
+__all__ = ["MEASURES", "MEASURE_NAMES", "Measure", "find_measure"]

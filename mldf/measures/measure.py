@@ -1,4 +1,4 @@
-"""The six measures, each with its direction, its unit and its confidence."""
+"""What a measure is: a direction, a value per unit, and for some a confidence."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,19 +6,25 @@ from typing import Literal
 
 import numpy as np
 
-from mldf.measures import confidence, values
-
 _BLOCK_CELLS = 1 << 15  # bounds the scratch memory of a confidence
 
 
 @dataclass(frozen=True)
 class Measure:
+    """The mean of one value per unit. A unit is a row, a label, or all cells pooled into one.
+
+    In every method, `Y` holds the true 0/1 labels and `P` the scores, both (n_rows, n_labels), and
+    `weights` is (n_rows,). A measure that takes predictions reads them as `P > 0.5`.
+    """
+
     name: str
     title: str
     higher_is_better: bool
-    unit: Literal["row", "label"]
+    unit: Literal["row", "label", "pooled"]
     _values: Callable[..., np.ndarray]
-    _log_confidence: Callable[[np.ndarray], np.ndarray]
+    _log_confidence: Callable[[np.ndarray], np.ndarray] | None = None
+    description: str = ""
+    takes: Literal["scores", "predictions", "probabilities"] = "scores"
 
     @property
     def sign(self) -> int:
@@ -26,11 +32,14 @@ class Measure:
         return 1 if self.higher_is_better else -1
 
     def values(self, Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """One value per unit; NaN for a unit that the measure leaves out."""
+        """Return one value per unit; NaN for a unit that the measure leaves out."""
+        if self.unit == "pooled":
+            weights = None if weights is None else weights.repeat(Y.shape[1])
+            return self._values(Y.reshape(-1, 1), P.reshape(-1, 1), weights)
         return self._values(Y, P, weights) if self.unit == "label" else self._values(Y, P)
 
     def mean(self, unit_values: np.ndarray, weights: np.ndarray | None = None) -> float:
-        """The mean over the units that count; NaN if there are none."""
+        """Return the mean over the units that count; NaN if there are none."""
         counted = ~np.isnan(unit_values)
         if not counted.any():
             return float("nan")
@@ -41,23 +50,12 @@ class Measure:
         return self.mean(self.values(Y, P, weights), weights)
 
     def log_confidence(self, P: np.ndarray) -> np.ndarray:
+        """Return the logarithm of each unit's confidence, on which feature reuse decides."""
+        if self._log_confidence is None:
+            raise ValueError(f"{self.name} has no confidence")
         units = P if self.unit == "row" else P.T
         size = max(1, _BLOCK_CELLS // units.shape[1])
         blocks = (units[start : start + size] for start in range(0, len(units), size))
         return np.concatenate(
             [self._log_confidence(np.ascontiguousarray(block, np.float64)) for block in blocks]
         )
-
-
-_ORDER = confidence.log_perfect_order
-MEASURES = {
-    function.__name__: Measure(function.__name__, title, higher, unit, function, log_confidence)  # type: ignore[arg-type]
-    for function, title, higher, unit, log_confidence in (
-        (values.hamming_loss, "Hamming loss", False, "label", confidence.log_decisiveness),
-        (values.one_error, "One-error", False, "row", confidence.log_top_score),
-        (values.coverage, "Coverage", False, "row", confidence.log_shallowness),
-        (values.ranking_loss, "Ranking loss", False, "row", _ORDER),
-        (values.average_precision, "Average precision", True, "row", _ORDER),
-        (values.macro_auc, "Macro-AUC", True, "label", _ORDER),
-    )
-}

@@ -1,34 +1,47 @@
-"""Each measure's value per unit (a row or a label), with NaN where the unit is left out."""
+"""Each measure's value per unit (a row or a label), with NaN where the unit is left out.
+
+`Y` holds the true 0/1 labels and `P` the scores, both (n_rows, n_labels). `weights` is (n_rows,).
+"""
 
 import numpy as np
 
-from mldf.core.jit import kernel
-
 THRESHOLD = 0.5
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Return `part / whole`, and NaN where `whole` is 0."""
+    return np.divide(part, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
+
+
+def f1(hits: np.ndarray, n_true: np.ndarray, n_predicted: np.ndarray) -> np.ndarray:
+    """Return F1 from counts; NaN where nothing is true or predicted."""
+    return ratio(2 * hits, n_true + n_predicted)
+
+
+# One value per label
 
 
 def hamming_loss(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     return np.average((P > THRESHOLD) != Y, axis=0, weights=weights)
 
 
-def one_error(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
-    return _rankable(Y, 1.0 - Y[np.arange(len(Y)), P.argmax(axis=1)])
+def squared_error(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    return np.average(np.subtract(P, Y, dtype=np.float64) ** 2, axis=0, weights=weights)
 
 
-def coverage(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
-    worst = P.min(axis=1, where=Y.astype(bool), initial=np.inf, keepdims=True)
-    return _rankable(Y, (np.count_nonzero(worst <= P, axis=1) - 1) / Y.shape[1])
+def label_counts(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return (3, n_labels): each label's hits, true rows and predicted rows."""
+    true, predicted = Y.astype(bool), P > THRESHOLD
+    cells = (true & predicted, true, predicted)
+    return np.array([each.sum(axis=0) if weights is None else weights @ each for each in cells])
 
 
-def ranking_loss(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
-    return _rank_values(Y, P)[:, 0]
+def label_f1(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    return f1(*label_counts(Y, P, weights))
 
 
-def average_precision(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
-    return _rank_values(Y, P)[:, 1]
-
-
-def macro_auc(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+def label_auc(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """A tie counts half. A label with one class only is left out."""
     values = np.full(Y.shape[1], np.nan)
     for label in range(Y.shape[1]):
         relevant = Y[:, label].astype(bool)
@@ -47,32 +60,94 @@ def macro_auc(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -
     return values
 
 
+def label_average_precision(
+    Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Tied rows enter the curve together. A label that no row has is left out."""
+
+    def at_or_above(scores: np.ndarray, weights: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        order = scores.argsort()
+        tail_sums = weights[order][::-1].cumsum()[::-1]
+        return tail_sums[scores[order].searchsorted(cuts, "left")]
+
+    weights = np.ones(len(Y)) if weights is None else weights
+    values = np.full(Y.shape[1], np.nan)
+    for label in range(Y.shape[1]):
+        relevant = Y[:, label].astype(bool) & (weights > 0)
+        if relevant.any():
+            cuts = P[relevant, label]
+            hits = at_or_above(cuts, weights[relevant], cuts)
+            precision = hits / at_or_above(P[:, label], weights, cuts)
+            values[label] = np.average(precision, weights=weights[relevant])
+    return values
+
+
+# One value per row
+
+
+def row_f1(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    """A row that rightly gets no label is predicted perfectly."""
+    return np.nan_to_num(label_f1(Y.T, P.T), nan=1)
+
+
+def exact_match(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    return ((P > THRESHOLD) == Y).all(axis=1).astype(np.float64)
+
+
+def one_error(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    return _rankable(Y, 1.0 - Y[np.arange(len(Y)), P.argmax(axis=1)])
+
+
+def coverage(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    worst = P.min(axis=1, where=Y.astype(bool), initial=np.inf, keepdims=True)
+    return _rankable(Y, (np.count_nonzero(worst <= P, axis=1) - 1) / Y.shape[1])
+
+
+def ranking_loss(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    return _rank_values(Y, P)[:, 0]
+
+
+def row_average_precision(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    return _rank_values(Y, P)[:, 1]
+
+
+def precision_at(Y: np.ndarray, P: np.ndarray, k: int) -> np.ndarray:
+    """Every row counts, and the hits are divided by `k` even if there are fewer labels."""
+    return _hits_in_top(Y, P, k) / k
+
+
+def recall_at(Y: np.ndarray, P: np.ndarray, k: int) -> np.ndarray:
+    """A row without labels is left out."""
+    return ratio(_hits_in_top(Y, P, k), Y.sum(axis=1))
+
+
+def ndcg_at(Y: np.ndarray, P: np.ndarray, k: int) -> np.ndarray:
+    """Tied labels share their places' discounts. A row without labels is left out."""
+    n_labels = Y.shape[1]
+    places = np.arange(1, n_labels + 1)
+    discount_to = np.append(0, np.cumsum((places <= k) / np.log2(places + 1)))
+    gains = np.zeros(len(Y))
+    for row, rising in enumerate(np.sort(P, axis=1)):
+        relevant = P[row, Y[row] != 0]
+        above = n_labels - rising.searchsorted(relevant, "right")
+        through = n_labels - rising.searchsorted(relevant, "left")
+        gains[row] = ((discount_to[through] - discount_to[above]) / (through - above)).sum()
+    return ratio(gains, discount_to[np.count_nonzero(Y, axis=1)])
+
+
+def _hits_in_top(Y: np.ndarray, P: np.ndarray, k: int) -> np.ndarray:
+    """Of tied labels the first is taken, as in one-error."""
+    top = np.argsort(-np.asarray(P, np.float64), axis=1, kind="stable")[:, :k]
+    return np.count_nonzero(np.take_along_axis(Y, top, axis=1), axis=1)
+
+
 def _rankable(Y: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(Y.any(axis=1) & ~Y.all(axis=1), values, np.nan)
 
 
 def _rank_values(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
+    from mldf.measures.ranks import count_ranks
+
     values = np.empty((len(Y), 2))
-    _count_ranks(np.ascontiguousarray(Y, np.uint8), np.ascontiguousarray(P, np.float64), values)
+    count_ranks(np.ascontiguousarray(Y, np.uint8), np.ascontiguousarray(P, np.float64), values)
     return values
-
-
-@kernel
-def _count_ranks(Y: np.ndarray, P: np.ndarray, values: np.ndarray) -> None:
-    """Write each row's ranking loss and average precision. A relevant label costs one row scan."""
-    n_rows, n_labels = Y.shape
-    for row in range(n_rows):
-        n_relevant, misordered, precision = 0, 0, 0.0
-        for label in range(n_labels):
-            if Y[row, label]:
-                rank, relevant_rank = 0, 0
-                for other in range(n_labels):
-                    at_least = P[row, other] >= P[row, label]
-                    rank += at_least
-                    relevant_rank += at_least & (Y[row, other] != 0)
-                n_relevant += 1
-                misordered += rank - relevant_rank
-                precision += relevant_rank / rank
-        pairs = n_relevant * (n_labels - n_relevant)
-        values[row, 0] = misordered / pairs if pairs else np.nan
-        values[row, 1] = precision / n_relevant if pairs else np.nan

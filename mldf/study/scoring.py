@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from mldf.base.estimator import label_scores
-from mldf.base.per_label import PerLabel
+from mldf.base.per_label import PerLabel, label_scores
 from mldf.inspection.evaluation import evaluate
 from mldf.study.cascades import is_cascade, score_cascade
 

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +12,9 @@ from scipy import sparse
 from sklearn import metrics
 
 from mldf.inspection.evaluation import evaluate
-from mldf.measures import MEASURES
+from mldf.measures import MEASURE_NAMES, MEASURES, find_measure
+
+EVERY_NAME = [name.replace("_K", "_2") for name in MEASURE_NAMES]
 
 
 @st.composite
@@ -41,11 +45,80 @@ def test_measures_agree_with_scikit_learn_on_the_units_that_count(case):
     )
 
 
+@given(labels_and_scores(), st.integers(1, 14))
+def test_further_measures_agree_with_scikit_learn(case, k):
+    Y, P = case
+    assume(Y.any() and not Y.all())
+    decided, labelled = P > 0.5, Y.any(1)
+    precisions = [metrics.average_precision_score(Y[:, j], P[:, j]) for j in Y.any(0).nonzero()[0]]
+    expected = {
+        "micro_f1": metrics.f1_score(Y, decided, average="micro"),
+        "macro_f1": metrics.f1_score(Y, decided, average="macro", zero_division=np.nan),
+        "row_f1": metrics.f1_score(Y, decided, average="samples", zero_division=1),
+        "subset_accuracy": metrics.accuracy_score(Y, decided),
+        "micro_auc": metrics.roc_auc_score(Y, P, average="micro"),
+        "micro_average_precision": metrics.average_precision_score(Y, P, average="micro"),
+        "macro_average_precision": np.mean(precisions),
+        "brier": metrics.brier_score_loss(Y.ravel(), P.ravel()),
+        f"ndcg_at_{k}": metrics.ndcg_score(Y[labelled], P[labelled], k=k),
+    }
+    assert evaluate(Y, P, measures=expected) == pytest.approx(expected)
+
+
+@given(labels_and_scores(), st.integers(1, 14))
+def test_precision_and_recall_at_k_count_the_top_labels_with_ties_to_the_first(case, k):
+    Y, P = case
+    assume(Y.any())
+    tops = [sorted(range(len(p)), key=lambda j, p=p: (-p[j], j))[:k] for p in P]
+    hits = np.array([y[top].sum() for y, top in zip(Y, tops, strict=True)])
+    expected = {
+        f"precision_at_{k}": hits.mean() / k,
+        f"recall_at_{k}": np.mean(hits[Y.any(1)] / Y.sum(1)[Y.any(1)]),
+    }
+    assert evaluate(Y, P, measures=expected) == pytest.approx(expected)
+
+
+@given(labels_and_scores())
+def test_ranking_measures_depend_only_on_the_order_of_the_scores(case):
+    Y, P = case
+    names = [name for name in EVERY_NAME if find_measure(name).takes == "scores"]
+    stretched = evaluate(Y, 1000 * P - 700, measures=names)
+    assert stretched == pytest.approx(evaluate(Y, P, measures=names), nan_ok=True)
+
+
+@pytest.mark.parametrize("name", EVERY_NAME)
+def test_each_measure_is_described_and_points_the_right_way(name):
+    Y, measure = np.eye(4, dtype=int), find_measure(name)
+    assert measure.name == name and measure.title and measure.description
+    assert measure.sign * (measure.score(Y, 1.0 * Y) - measure.score(Y, 1.0 - Y)) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("microf1", "did you mean 'micro_f1'"),
+        ("precision_at_K", "must end in a number"),
+        ("recall_at_0", "must end in a number"),
+        (len, "must be text"),
+        ("brier", "needs probabilities; scores runs from 0 to 2"),
+    ],
+)
+def test_a_measure_that_cannot_be_taken_is_refused(name, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(np.eye(2), 2 * np.eye(2), measures=[name])
+
+
+def test_looking_a_measure_up_loads_no_heavy_library():
+    code = "import sys, mldf.measures as m; m.find_measure('ndcg_at_5'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numba", "sklearn", "scipy", "pandas"} & set(loaded)
+
+
 @given(labels_and_scores())
 def test_a_weight_counts_like_repeated_rows(case):
     Y, P = case
     weights = np.arange(len(Y)) % 3 + 1
-    for measure in MEASURES.values():
+    for measure in map(find_measure, EVERY_NAME):
         repeated = measure.score(Y.repeat(weights, 0), P.repeat(weights, 0))
         assert measure.score(Y, P, weights.astype(float)) == pytest.approx(repeated, nan_ok=True)
 
