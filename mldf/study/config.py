@@ -1,49 +1,66 @@
-"""A study's config, checked and with every default filled in."""
+"""A study's config, checked and with every default filled in.
+
+Loading one imports neither scikit-learn nor the user's code: `check_code` does that.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mldf.core.errors import InputError
+from mldf.core.spelling import unknown
 from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
-from mldf.methods import ABLATIONS, STUDY_METHODS, Recipe
-from mldf.study.config_files import merge, read_layers, unknown
-from mldf.study.recipes import build
-from mldf.study.splits import count_splits
+from mldf.study.config_files import merge, read_layers
+from mldf.study.config_methods import MethodEntry, check_method, method_entries
+from mldf.study.measuring import check_measure, describe_measure, read_measures
+from mldf.study.results import StudyManifest
+from mldf.study.splits import check_row_count, count_splits
 
+# A key that is left out here has no default, so that adding one changes no fingerprint.
 _PROTOCOL_DEFAULTS: dict[str, dict[str, Any]] = {
     "holdout": {"train_share": 0.5},
     "kfold": {"folds": 10},
     "given": {},
 }
+_NOT_OPTIONS = ("name", "path", "test_path", "repeats", "protocol")
 
 
 @dataclass(frozen=True)
 class DatasetEntry:
     name: str
     path: Path | None  # None for a dataset that mldf knows by name
-    options: dict[str, Any]  # for load_dataset
+    options: dict[str, Any]  # for load_dataset, and any `groups` and `split_column`
     splits: int
+    protocol: dict[str, Any]
+    test_path: Path | None = None
+    source: str = ""  # the paths as the config wrote them
 
+    @property
+    def files(self) -> list[Path]:
+        """Every file of the user's that is read."""
+        if self.path is None:
+            return []
+        from mldf.tables.arff_header import find_xml
 
-@dataclass(frozen=True)
-class MethodEntry:
-    name: str
-    recipe: Recipe
-    time_limit: float | None
+        parts = [part for part in (self.path, self.test_path) if part]
+        return [file for part in map(Path, parts) for file in (part, find_xml(part)) if file]
 
 
 @dataclass(frozen=True)
 class Config:
     study: str
-    protocol: dict[str, Any]
+    protocol: dict[str, Any]  # of the datasets that have none of their own
     datasets: dict[str, DatasetEntry]
     methods: dict[str, MethodEntry]
     ablations: dict[str, list[str]]
     time_limit: float | None
     retry_failed: bool
     written: dict[str, Any]  # the keys as the user gave them
+    measures: list[dict[str, Any]] = field(default_factory=list)  # see `read_measures`
+    keep_scores: bool = False
+    title: str = ""
+    reference: str = ""
 
 
 def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
@@ -52,111 +69,147 @@ def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None 
     written = merge(layers)
     retry_failed = written.pop("retry_failed", False)
     protocol = _protocol(written.get("protocol", {"kind": "holdout"}))
-    repeats = written.get("repeats", 10 if protocol["kind"] == "holdout" else 1)
-    time_limit = written.get("time_limit")
     folders = [Path(), *(Path(file).parent for file in files)]
+    measures = read_measures(written.get("measures"))
 
     datasets = [
-        _dataset(entry, count_splits(protocol, entry.get("repeats", repeats)), folders)
-        for entry in _entries("dataset", written["datasets"])
+        _dataset(entry, protocol, written.get("repeats"), folders)
+        for entry in _entries(written["datasets"])
     ]
-    methods = [_method(entry, time_limit) for entry in _entries("method", written["methods"])]
+    methods = [
+        method
+        for entry in _entries(written["methods"])
+        for method in method_entries(entry, written.get("time_limit"), written.get("measures"))
+    ]
+    _refuse_twins("dataset", [entry.name for entry in datasets])
+    _refuse_twins("method", names := [entry.name for entry in methods])
+    _refuse_twins("measure", [measure["name"] for measure in measures])
+    if "reference" in written and written["reference"] not in names:
+        raise InputError(f"reference: {unknown('method', written['reference'], names)}")
     return Config(
         study=written["study"],
         protocol=protocol,
         datasets={entry.name: entry for entry in datasets},
         methods={entry.name: entry for entry in methods},
         ablations=_ablations(written.get("ablations") or {}, datasets, layers),
-        time_limit=time_limit,
+        time_limit=written.get("time_limit"),
         retry_failed=retry_failed,
         written=written,
+        measures=measures,
+        keep_scores=written.get("keep_scores", False),
+        title=written.get("title", ""),
+        reference=written.get("reference", ""),
     )
+
+
+def check_code(config: Config) -> None:
+    """Import every estimator and measure that the config names, and refuse any that is unfit."""
+    for method in config.methods.values():
+        check_method(method)
+    for measure in config.measures:
+        check_measure(measure)
+
+
+def manifest_of(config: Config) -> StudyManifest:
+    """Return what the report and MLflow know of the study, but for its fingerprints."""
+
+    def protocol(entry: DatasetEntry) -> dict[str, Any]:
+        columns = {key: entry.options.get(key) for key in ("groups", "split_column")}
+        return entry.protocol | {key: column for key, column in columns.items() if column}
+
+    return StudyManifest(
+        study=config.study,
+        protocol=config.protocol,
+        splits={name: entry.splits for name, entry in config.datasets.items()},
+        methods=list(config.methods),
+        ablations=config.ablations,
+        config=config.written,
+        title=config.title,
+        reference=config.reference,
+        measures=[describe_measure(measure) for measure in config.measures],
+        protocols={name: protocol(entry) for name, entry in config.datasets.items()},
+        descriptions={name: entry.description for name, entry in config.methods.items()},
+    )
+
+
+def _entries(items: Iterable[Any]) -> list[dict[str, Any]]:
+    return [{"name": item} if isinstance(item, str) else item for item in items]
+
+
+def _refuse_twins(what: str, names: list[str]) -> None:
+    # Some file systems ignore case, and names become folders and files.
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise InputError(f"two {what}s are named {name!r}; give each its own name")
+        seen.add(name.casefold())
 
 
 def _protocol(written: dict[str, Any]) -> dict[str, Any]:
     kind = written["kind"]
-    for key in written.keys() - {"kind", *_PROTOCOL_DEFAULTS[kind]}:
+    written = {key: value for key, value in written.items() if value is not False}
+    allowed = {"kind", *_PROTOCOL_DEFAULTS[kind], *(() if kind == "given" else ("stratify",))}
+    for key in written.keys() - allowed:
         raise InputError(f"protocol: {key} does not apply to the kind {kind}")
     protocol = {"kind": kind, **_PROTOCOL_DEFAULTS[kind], **written}
     return {**protocol, "folds": int(protocol["folds"])} if kind == "kfold" else protocol
 
 
-def _entries(what: str, items: Iterable[Any]) -> list[dict[str, Any]]:
-    entries = [{"name": item} if isinstance(item, str) else item for item in items]
-    # Some file systems ignore case, and each name becomes a folder.
-    seen = set()
-    for entry in entries:
-        if entry["name"].casefold() in seen:
-            raise InputError(f"two {what}s are named {entry['name']!r}; give each its own name")
-        seen.add(entry["name"].casefold())
-    return entries
-
-
-def _dataset(entry: dict[str, Any], splits: int, folders: list[Path]) -> DatasetEntry:
+def _dataset(
+    entry: dict[str, Any], protocol: dict[str, Any], repeats: int | None, folders: list[Path]
+) -> DatasetEntry:
     name = entry["name"]
-    options = {key: entry[key] for key in entry if key not in ("name", "path", "repeats")}
-    if "path" in entry:
-        return DatasetEntry(name, _locate(name, entry["path"], folders), options, splits)
-    if name not in CATALOGUE and name not in BUILT_IN:
+    if "path" not in entry and name not in CATALOGUE and name not in BUILT_IN:
         raise InputError(
             unknown("dataset", name, [*BUILT_IN, *CATALOGUE])
             + ", or name a file, as in {name: ponds, path: ponds.csv, labels: 3}"
         )
-    if options:
-        raise InputError(f"dataset {name!r}: {', '.join(options)} applies only with a path")
-    return DatasetEntry(name, None, options, splits)
+    options = {key: value for key, value in entry.items() if key not in _NOT_OPTIONS}
+    paths = {key: entry[key] for key in ("path", "test_path") if key in entry}
+    try:
+        if "path" not in entry and (options or paths):
+            raise InputError(f"{', '.join(options | paths)} applies only with a path")
+        protocol = _own_protocol(entry, protocol)
+        if not paths and name in CATALOGUE:
+            check_row_count(protocol, CATALOGUE[name].rows)
+        found = {key: _locate(written, folders) for key, written in paths.items()}
+        if len(found) == 2 and found["path"].samefile(found["test_path"]):
+            raise InputError("path and test_path are the same file")
+    except InputError as error:
+        raise InputError(f"dataset {name!r}: {error}") from None
+    repeats = entry.get("repeats", repeats or (10 if protocol["kind"] == "holdout" else 1))
+    splits = count_splits(protocol, 1 if "split_column" in entry else repeats)
+    source = ", ".join(paths.values())
+    return DatasetEntry(
+        name, found.get("path"), options, splits, protocol, found.get("test_path"), source
+    )
 
 
-def _locate(name: str, written: str, folders: list[Path]) -> Path:
+def _own_protocol(entry: dict[str, Any], study_protocol: dict[str, Any]) -> dict[str, Any]:
+    """A test file or a split column is used as such, unless the dataset's entry says otherwise."""
+    parts = [key for key in ("test_path", "split_column") if key in entry]
+    if len(parts) == 2:
+        raise InputError("give either test_path or split_column, not both")
+    if "protocol" not in entry:
+        return {"kind": "given"} if parts else study_protocol
+    protocol = _protocol(entry["protocol"])
+    if "split_column" in entry and (protocol["kind"] == "holdout" or "stratify" in protocol):
+        raise InputError(
+            "split_column says where each row goes, so its protocol can only be {kind: given}, "
+            "or {kind: kfold, folds: N} for a column of N folds; to ignore the column, drop it"
+        )
+    return protocol
+
+
+def _locate(written: str, folders: list[Path]) -> Path:
     """A relative path starts at the working folder or at the config file's."""
     candidates = [(folder / Path(written).expanduser()).absolute() for folder in folders]
     found = {path.resolve(): path for path in candidates if path.is_file()}
     if not found:
-        tried = " or ".join(dict.fromkeys(map(str, candidates)))
-        raise InputError(f"dataset {name!r}: there is no file {tried}")
+        raise InputError(f"there is no file {' or '.join(dict.fromkeys(map(str, candidates)))}")
     if len(found) > 1:
-        both = " or ".join(map(str, found))
-        raise InputError(f"dataset {name!r}: {written} could be {both}; give the full path")
+        raise InputError(f"{written} could be {' or '.join(map(str, found))}; give the full path")
     return next(iter(found.values()))
-
-
-def _method(entry: dict[str, Any], time_limit: float | None) -> MethodEntry:
-    name, params = entry["name"], entry.get("params", {})
-    if name.casefold() in ABLATIONS:
-        raise InputError(f"method {name!r}: that is an ablation's name; choose another")
-    if "estimator" in entry and "method" in entry:
-        raise InputError(f"method {name!r}: give either estimator or method, not both")
-    customised = bool(params) or "estimator" in entry or entry.get("method", name) != name
-    if name.casefold() in STUDY_METHODS and customised:
-        raise InputError(
-            f"method {name!r}: a built-in name means the same settings in every study; give your "
-            f"variant its own, as in {{name: mine, method: {name.casefold()}, params: {{...}}}}"
-        )
-
-    if "estimator" in entry:
-        recipe = {"estimator": entry["estimator"], "params": params}
-    elif (base := entry.get("method", name)) in STUDY_METHODS:
-        recipe = STUDY_METHODS[base].recipe
-        recipe = {**recipe, "params": {**recipe["params"], **params}}
-    else:
-        raise InputError(
-            unknown("method", base, STUDY_METHODS)
-            + ", or name an estimator, as in {name: svm, estimator: sklearn.svm.SVC}"
-        )
-    if customised:
-        _check_recipe(name, recipe)
-    return MethodEntry(name, recipe, entry.get("time_limit", time_limit))
-
-
-def _check_recipe(name: str, recipe: Recipe) -> None:
-    try:
-        estimator = build(recipe, seed=0)
-    except InputError as error:
-        raise InputError(f"method {name!r}: {error}") from None
-    except Exception:
-        return  # The estimator's own fault, which its jobs will record.
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"method {name!r}: {recipe['estimator']} has no fit method")
 
 
 def _ablations(

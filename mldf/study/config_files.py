@@ -1,9 +1,8 @@
 """From config files and `--config` to one mapping that the schema accepts."""
 
-import difflib
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import jsonschema
 import yaml
 
 from mldf.core.errors import InputError
+from mldf.core.spelling import unknown
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries workflow/ and config/ inside the package, and a checkout beside it.
@@ -27,6 +27,12 @@ _TYPED_KEYS = {
     "log_models",
     "header",
     "params",
+    "keep_scores",
+    "stratify",
+    "per_label",
+    "grid",
+    "grid_folds",
+    "sweep",
 }
 
 
@@ -53,8 +59,9 @@ def read_layers(files: Sequence[Path], overrides: Mapping[str, Any]) -> list[dic
 
 def merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     config = {key: value for layer in layers for key, value in layer.items()}
-    if type(config["study"]) is int:
-        config["study"] = str(config["study"])
+    for key in ("study", "title", "reference"):
+        if type(config.get(key)) is int:
+            config[key] = str(config[key])
     schema = _read(WORKFLOW / "schemas" / "config.schema.yaml")
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
     # A misspelt key is also a missing one, and the misspelling is the better message.
@@ -64,12 +71,6 @@ def merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         return json.loads(json.dumps(config))
     except (TypeError, ValueError) as error:
         raise InputError(f"params must be numbers, text, lists or mappings: {error}") from None
-
-
-def unknown(what: str, name: object, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(str(name).lower(), known, n=1)
-    guess = f" (did you mean {close[0]!r}?)" if close else ""
-    return f"unknown {what} {name!r}{guess}; choose from {', '.join(known)}"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Turn a recipe into an estimator."""
 
 import inspect
+import json
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ def build(
     """Make the estimator, and any that its params name.
 
     Each gets `random_state`, `n_jobs` and `input_shape` if it takes them and the recipe is silent.
+    A key such as `svm__C` reaches into a part of the estimator, as in scikit-learn.
     """
     path = recipe["estimator"]
     maker = resolve(path)
@@ -42,29 +45,76 @@ def build(
             return {key: made(item) for key, item in value.items()}
         return [made(item) for item in value] if isinstance(value, list) else value
 
+    nested = {key: made(value) for key, value in given.items() if "__" in key}
     for key, value in given.items():
+        if key in nested and key not in arguments:
+            continue
+        nested.pop(key, None)
         if key not in arguments and not open_ended:
             raise InputError(f"{path} has no argument {key!r}; it takes {', '.join(arguments)}")
         # YAML has no tuples, and arguments such as feature_range insist on one.
         wants_tuple = key in arguments and isinstance(arguments[key].default, tuple)
         params[key] = tuple(made(value)) if wants_tuple and isinstance(value, list) else made(value)
     try:
-        return maker(**params)
+        estimator = maker(**params)
     except TypeError as error:
         raise InputError(f"{path} cannot be made from these params: {error}") from error
+    try:
+        if nested:
+            estimator.set_params(**nested)
+    except (ValueError, AttributeError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path} cannot take {', '.join(nested)}: {reason}") from error
+    return estimator
 
 
-def resolve(path: str) -> Callable[..., Any]:
-    """Import a class or a function that returns an estimator, also from the working folder."""
+def with_params(recipe: Recipe, params: dict[str, Any]) -> Recipe:
+    return {**recipe, "params": {**recipe["params"], **params}}
+
+
+def combinations(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Return every way to choose one value per argument. The last argument varies fastest."""
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+def import_paths(value: Any) -> Iterator[str]:
+    """Yield the import path of each estimator and function in a recipe, settings or measure."""
+    if is_recipe(value):
+        yield value["estimator"]
+    elif isinstance(value, dict) and {"name", "function", "better"} <= value.keys():
+        yield value["function"]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from import_paths(item)
+
+
+def show_settings(params: dict[str, Any]) -> str:
+    """Write settings on one line, as in `max_depth=5, kernel=rbf`."""
+
+    def show(value: Any) -> str:
+        if is_recipe(value):
+            name = value["estimator"].rpartition(".")[2]
+            return f"{name}({show_settings(value.get('params') or {})})"
+        if isinstance(value, list):
+            return f"[{', '.join(map(show, value))}]"
+        return value if isinstance(value, str) and value.isprintable() else json.dumps(value)
+
+    return ", ".join(f"{key}={show(value)}" for key, value in params.items())
+
+
+def resolve(path: str, kind: str = "class") -> Callable[..., Any]:
+    """Import a class or a function, also from the working folder."""
     # Last, so that a stray file there cannot stand in for an installed package.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
         maker = pkgutil.resolve_name(path)
     except Exception as error:
-        raise InputError(f"cannot import {path!r}: {type(error).__name__}: {error}") from error
+        reason = " ".join(f"{type(error).__name__}: {error}".split())
+        raise InputError(f"cannot import {path!r}: {reason}") from error
     if not callable(maker):
-        raise InputError(f"{path!r} is not a class; write its full path, as in sklearn.svm.SVC")
+        example = "sklearn.svm.SVC" if kind == "class" else "sklearn.metrics.zero_one_loss"
+        raise InputError(f"{path!r} is not a {kind}; write its full path, as in {example}")
     return maker
 
 

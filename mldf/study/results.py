@@ -30,8 +30,6 @@ class MeasureEntry:
     higher_is_better: bool
     description: str  # one line
     function: str | None = None  # the import path of a user's function
-    params: dict[str, Any] = field(default_factory=dict)  # its keyword arguments
-    takes: Literal["scores", "predictions"] | None = None  # None: scores, unless it refuses them
 
     @property
     def sign(self) -> int:

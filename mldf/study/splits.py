@@ -13,6 +13,11 @@ def count_splits(protocol: dict[str, Any], repeats: int) -> int:
     return 1 if protocol["kind"] == "given" else int(repeats) * protocol.get("folds", 1)
 
 
+def check_row_count(protocol: dict[str, Any], rows: int) -> None:
+    if protocol["kind"] != "given":
+        split_rows(protocol, 0, rows)
+
+
 def split_rows(
     protocol: dict[str, Any], split: int, rows: int, n_train: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:

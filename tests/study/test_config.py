@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,7 @@ from snakemake.cli import parse_config
 
 from mldf.core.errors import InputError
 from mldf.methods import ABLATIONS, STUDY_METHODS
-from mldf.study.config import load_config
+from mldf.study.config import check_code, load_config, manifest_of
 from mldf.study.config_files import DEFAULT_CONFIG
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -78,6 +80,62 @@ def test_a_variant_leaves_its_built_in_method_alone():
     assert [method.time_limit for method in config.methods.values()] == [9, None]
 
 
+def test_a_sweep_makes_one_method_per_combination():
+    entry = "{name: rf-pct, sweep: {max_depth: [5, null], n_estimators: [3]}}"
+    methods = from_text(f"methods: [{entry}]")
+    assert {name: method.recipe["params"] for name, method in methods.methods.items()} == {
+        "rf-pct (max_depth=5, n_estimators=3)": {"max_depth": 5, "n_estimators": 3},
+        "rf-pct (max_depth=null, n_estimators=3)": {"max_depth": None, "n_estimators": 3},
+    }
+    assert from_text("study: s", f"methods=[{entry}]").methods == methods.methods
+
+
+@pytest.mark.parametrize(
+    ("measures", "own", "expected"),
+    [
+        ("", "", "average_precision"),
+        ("measures: [macro_f1, brier]", "", "macro_f1"),
+        ("measures: [macro_f1]", ", grid_measure: ndcg_at_2", "ndcg_at_2"),
+    ],
+)
+def test_a_grid_is_tuned_on_its_own_measure_or_else_the_first(measures, own, expected):
+    config = from_text(f"{measures}\nmethods: [{{name: m, method: ecc, grid: {{a: [1]}}{own}}}]")
+    assert config.methods["m"].settings["grid"]["measure"] == {"name": expected}
+
+
+def test_each_dataset_has_its_own_protocol_and_repeats():
+    Path("test.csv").touch()
+    config = from_text("""
+        protocol: {kind: kfold, folds: 5, stratify: true}
+        datasets:
+          - yeast
+          - {name: scene, protocol: {kind: holdout, stratify: false}}
+          - {name: a, path: ponds.csv, test_path: test.csv}
+          - {name: b, path: ponds.csv, split_column: part, repeats: 4}
+          - {name: c, path: ponds.csv, groups: site, protocol: {kind: kfold, folds: 3}}
+    """)
+    manifest = manifest_of(config)
+    assert manifest.splits == {"yeast": 5, "scene": 10, "a": 1, "b": 1, "c": 3}
+    assert list(manifest.protocols.values()) == [
+        {"kind": "kfold", "folds": 5, "stratify": True},
+        {"kind": "holdout", "train_share": 0.5},
+        {"kind": "given"},
+        {"kind": "given", "split_column": "part"},
+        {"kind": "kfold", "folds": 3, "groups": "site"},
+    ]
+    assert [file.name for file in config.datasets["a"].files] == ["ponds.csv", "test.csv"]
+
+
+def test_loading_imports_no_estimator_or_measure():
+    Path("a.yaml").write_text(
+        "methods: [mldf, {name: m, estimator: sklearn.svm.SVC, grid: {C: [1]}}]\n"
+        "measures: [ndcg_at_3, {name: c, function: sklearn.metrics.log_loss, better: lower}]"
+    )
+    code = "import sys, mldf.study.config as c; c.manifest_of(c.load_config(['a.yaml']))"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"])
+    assert not {"numba", "sklearn", "scipy", "pandas"} & set(loaded.decode().split())
+
+
 def test_a_relative_path_may_start_at_the_config_file(folder):
     text = "datasets: [{name: p, path: ponds.csv}]"
     Path("sub").mkdir()
@@ -118,13 +176,39 @@ def test_a_relative_path_may_start_at_the_config_file(folder):
         ("methods: [{name: m, estimator: sklearn.svm.SVC, params: {c: 1}}]", "no argument 'c'"),
         ("ablations: {overrun: [yeast]}", "ablations: unknown key 'overrun'"),
         ("ablations: {layer_overrun: [yeats]}", "unknown dataset 'yeats'"),
+        ("reference: mine", "reference: unknown method 'mine'"),
+        ("measures: [microf1]", "unknown measure 'microf1' (did you mean 'micro_f1'?)"),
+        ("measures: [brier, brier]", "two measures are named 'brier'"),
+        ("measures: [{name: c, function: math.hypot}]", "measure 'c': better is missing"),
+        ("measures: [{name: c, better: lower}]", "measure 'c': function is missing"),
+        ("measures: [{name: c, function: a.b, better: less}]", "must be lower or higher"),
+        ("measures: [{name: ndcg_at_3, function: a.b, better: lower}]", "mldf uses that name"),
+        ("measures: [{name: c, function: costs.cost, better: lower}]", "cannot import 'costs."),
+        ("measures: [{name: c, function: os.getpid, better: lower}]", "(Y, scores) cannot be"),
+        ("protocol: {kind: given, stratify: true}", "stratify does not apply"),
+        ("datasets: [{name: flags, protocol: {kind: kfold, folds: 200}}]", "194 rows are too few"),
+        ("datasets: [{name: yeast, groups: a}]", "groups applies only with a path"),
+        ("datasets: [{name: p, path: ponds.csv, test_path: ./ponds.csv}]", "the same file"),
+        ("datasets: [{name: p, path: ponds.csv, test_path: a, split_column: b}]", "not both"),
+        (
+            "datasets: [{name: p, path: ponds.csv, split_column: b, protocol: {kind: holdout}}]",
+            "split_column says where each row goes",
+        ),
+        ("methods: [{name: ecc, grid: {a: [1]}}]", "the same settings in every study"),
+        ("methods: [{name: m, method: rf-pct, grid: {depth: [1]}}]", "no argument 'depth'"),
+        ("methods: [{name: m, method: rf-pct, sweep: {depth: [1]}}]", "no argument 'depth'"),
+        ("methods: [{name: m, method: mldf-scan, grid: {a__b: [1]}}]", "cannot take a__b"),
+        ("methods: [{name: m, method: ecc, grid: {a: 1}}]", "grid, a must be a list"),
+        ("methods: [{name: m, method: ecc, grid_folds: 2}]", "applies only with a grid"),
+        ("methods: [{name: m, method: ecc, grid: {a: [1]}, grid_measure: f}]", "unknown measure"),
+        ("methods: [{name: m, method: ecc, grid: {a: [1]}, params: {a: 1}}]", "a is in both"),
         ("- yeast", "must hold keys"),
         ("a: [", "not valid YAML"),
     ],
 )
 def test_a_mistake_is_named_in_one_line(text, message):
     with pytest.raises(InputError) as caught:
-        from_text(text)
+        check_code(from_text(text))
     assert message in str(caught.value)
     assert "\n" not in str(caught.value)
 

@@ -13,20 +13,30 @@ properties:
     maxLength: 60
     pattern: '^(?![. ])[^/\\{}%\x00-\x1f\x7f]+(?<![. ])(?!\n)$'
   repeats: {$ref: "#/$defs/repeats"}
-  protocol:
-    description: >-
-      {kind: holdout, train_share: 0.5}, {kind: kfold, folds: 10} or {kind: given}
-    type: object
-    additionalProperties: false
-    required: [kind]
-    properties:
-      kind: {description: "holdout, kfold or given", enum: [holdout, kfold, given]}
-      train_share:
-        description: a number between 0 and 1
-        type: number
-        exclusiveMinimum: 0
-        exclusiveMaximum: 1
-      folds: {description: a whole number from 2 to 1000, type: integer, minimum: 2, maximum: 1000}
+  title: {$ref: "#/$defs/line"}
+  reference: {description: the name of one of the study's methods, type: string}
+  protocol: {$ref: "#/$defs/protocol"}
+  measures:
+    description: a list of one or more measures
+    type: array
+    minItems: 1
+    items:
+      description: "a name, or an entry such as {name: cost, function: costs.cost, better: lower}"
+      type: [string, object]
+      additionalProperties: false
+      required: [name]
+      properties:
+        name:
+          description: at most 60 letters, digits, _ and -, starting with a letter
+          type: string
+          pattern: '^[A-Za-z][A-Za-z0-9_-]{0,59}(?!\n)$'
+        function: {description: "an import path, such as costs.cost", type: string}
+        better: {description: lower or higher, enum: [lower, higher]}
+        takes: {description: scores or predictions, enum: [scores, predictions]}
+        params: {$ref: "#/$defs/params"}
+        title: {$ref: "#/$defs/line"}
+        description: {$ref: "#/$defs/line"}
+  keep_scores: {description: true or false, type: boolean}
   datasets:
     description: a list of one or more datasets
     type: array
@@ -39,7 +49,11 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         repeats: {$ref: "#/$defs/repeats"}
+        protocol: {$ref: "#/$defs/protocol"}
         path: {description: the path of a file, type: string, minLength: 1}
+        test_path: {description: the path of a file, type: string, minLength: 1}
+        split_column: {$ref: "#/$defs/column"}
+        groups: {$ref: "#/$defs/column"}
         labels:
           description: a number of columns, or a list of their names
           type: [integer, array]
@@ -65,10 +79,12 @@ properties:
         name: {$ref: "#/$defs/name"}
         method: {description: the name of a built-in method, type: string}
         estimator: {description: "an import path, such as sklearn.svm.SVC", type: string}
-        params:
-          description: a mapping from the estimator's arguments to their values
-          type: object
-          propertyNames: {description: a mapping with text keys, type: string}
+        params: {$ref: "#/$defs/params"}
+        sweep: {$ref: "#/$defs/values"}
+        grid: {$ref: "#/$defs/values"}
+        grid_measure: {description: the name of a measure, type: string, minLength: 1}
+        grid_folds: {$ref: "#/$defs/folds"}
+        per_label: {description: true or false, type: boolean}
         time_limit: {$ref: "#/$defs/time_limit"}
   ablations:
     description: "a mapping from ablations to lists of datasets, or {} for none"
@@ -82,6 +98,40 @@ properties:
   retry_failed: {description: true or false, type: boolean}
   log_models: {description: true or false, type: boolean}
 $defs:
+  protocol:
+    description: >-
+      {kind: holdout, train_share: 0.5}, {kind: kfold, folds: 10} or {kind: given}
+    type: object
+    additionalProperties: false
+    required: [kind]
+    properties:
+      kind: {description: "holdout, kfold or given", enum: [holdout, kfold, given]}
+      train_share:
+        description: a number between 0 and 1
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+      folds: {$ref: "#/$defs/folds"}
+      stratify: {description: true or false, type: boolean}
+  folds: {description: a whole number from 2 to 1000, type: integer, minimum: 2, maximum: 1000}
+  params:
+    description: a mapping from arguments to their values
+    type: object
+    propertyNames: {description: a mapping with text keys, type: string}
+  values:
+    description: "a mapping from arguments to lists of values, such as {max_depth: [5, 10]}"
+    type: object
+    minProperties: 1
+    propertyNames: {description: a mapping with text keys, type: string}
+    additionalProperties:
+      description: a list of one or more values
+      type: array
+      minItems: 1
+  line:
+    description: one line of text, of at most 200 characters
+    type: string
+    maxLength: 200
+    pattern: '^[^\x00-\x1f\x7f]+(?!\n)$'
   name:
     description: one line of text, of at most 100 characters and without spaces at its ends
     type: string
