@@ -1,5 +1,6 @@
 """Multi-label deep forest. The names below, and those of `mldf.baselines`, are the public API."""
 
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from mldf.learners.gcforest.scanning import MultiGrainedScanner
     from mldf.learners.mldf import MLDFClassifier
     from mldf.learners.plus import MLDFPlusClassifier
-    from mldf.storage import load_model
     from mldf.trees.estimator import PCTForestClassifier
 
 __all__ = [
@@ -39,11 +39,43 @@ _HOMES = {
     "evaluate": "mldf.inspection.evaluation",
     "label_dependence": "mldf.inspection.dependence",
     "load_dataset": "mldf.datasets",
-    "load_model": "mldf.storage",
 }
-
+# Importing these declares every type that a model file may hold.
+_STORED_ESTIMATORS = (
+    "mldf.baselines",
+    "mldf.learners.gcforest.estimator",
+    "mldf.learners.mldf",
+    "mldf.learners.plus",
+)
 
 sys.meta_path.insert(0, OldNames())
+
+
+def load_model(path: str | os.PathLike[str]) -> Any:
+    """Return the fitted estimator that its `save` method wrote to a file.
+
+    No code in the file is run, and all of it is checked before use.
+
+    Parameters
+    ----------
+    path : str or path
+        A model file of this or an earlier version of mldf. Any other file raises ValueError.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from mldf import PCTForestClassifier, load_model
+    >>> model = PCTForestClassifier(5, bootstrap=False).fit([[0], [1]], [[1, 0], [0, 1]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/model.mldf")
+    ...     load_model(f"{folder}/model.mldf").predict([[1]]).tolist()
+    [[0, 1]]
+    """
+    from mldf.storage import read_model
+
+    for module in _STORED_ESTIMATORS:
+        import_module(module)
+    return read_model(path)
 
 
 def __getattr__(name: str) -> Any:

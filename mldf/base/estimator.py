@@ -17,6 +17,7 @@ from mldf.core.matrices import Matrix, is_frame
 from mldf.encoding.rescaling import Rescaling
 from mldf.encoding.table import TableEncoder
 from mldf.encoding.target import TargetEncoder
+from mldf.storage import write_model
 from mldf.tables.frames import column_names
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
@@ -46,9 +47,8 @@ class Estimator(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `mldf.load_model` reads."""
-        from mldf.storage import save_model
-
-        save_model(self, path)
+        check_is_fitted(self)
+        write_model(self, path)
 
     def _learn_features(self, X: Any, *, scanned: bool = False) -> Matrix:
         """Start a fit: learn the columns of X, and return it as floats."""

@@ -9,14 +9,17 @@ from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.estimator import MultiLabelClassifier, draw_seed
-from mldf.cascade.loop import HeldOut, Track, Trainer, grow, replay
+from mldf.cascade.loop import HeldOut, LayerInput, Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.core.matrices import Matrix, row_batches
 from mldf.measures import Measure
+from mldf.storage import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
+
+CASCADE_STATE = ("_encoder", "_stages", "n_layers_", "history_")
 
 
 class CascadeClassifier(MultiLabelClassifier):
@@ -52,6 +55,19 @@ class CascadeClassifier(MultiLabelClassifier):
         self.history_ = [
             entry | {"kept": entry["layer"] <= track.n_kept} for entry in track.history
         ]
+
+    def _check_state(self, n_features: int) -> None:
+        require.valid("encoder", self._encoder, n_features, self.n_labels_)
+        given = LayerInput(self._encoder, n_features, 0, self.n_labels_)
+        for stage in require.items(self._stages, "layers"):
+            given = given._replace(n_previous=require.valid("stage", stage, given))
+        require.integer(self.n_layers_, "n_layers_", len(self._stages), len(self._stages))
+        for entry in require.items(self.history_, "layers grown", self.n_layers_):
+            require.that(type(entry) is dict, "an entry of history_ is malformed")
+            require.integer(entry.get("layer"), "a layer's number in history_")
+            require.flag(entry.get("kept"), "'kept' in history_")
+            numeric = all(isinstance(entry.get(key), int | float) for key in ("score", "reused"))
+            require.that(numeric, "a score in history_ is not a number")
 
     def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
         n_threads = effective_n_jobs(self.n_jobs)

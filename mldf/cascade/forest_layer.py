@@ -7,9 +7,11 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from mldf.cascade.loop import LayerInput
 from mldf.core.matrices import Matrix
 from mldf.core.threads import thread_map
-from mldf.trees.binning import Binned, Bins
+from mldf.storage import require, stored
+from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.forest import Forest, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
 
@@ -19,6 +21,7 @@ Recipe: TypeAlias = Callable[[int, int], Sequence[tuple[Growth, int]]]
 _LEAST_ROWS_PER_THREAD = 64
 
 
+@stored("forest-layer", role="layer")
 class ForestLayer(NamedTuple):
     previous_bins: Bins | None  # for the representation of the layer before
     forests: list[list[Forest]]  # by kind, then by fold
@@ -41,6 +44,18 @@ class ForestLayer(NamedTuple):
             return encoder.by_feature(gains)
         previous, own = np.split(gains, [len(self.previous_bins.features)])
         return np.append(encoder.by_feature(own), self.previous_bins.by_feature(previous))
+
+    def check(self, given: LayerInput) -> int:
+        require.that(type(given.encoder) is Bins, "a layer of forests has no bins")
+        n_columns = len(given.encoder.features)
+        if given.n_previous:
+            n_columns += check_bins(self.previous_bins, given.n_previous, all_dense=True)
+        else:
+            require.that(self.previous_bins is None, "the first layer reads a layer before it")
+        for fits in require.items(self.forests, "forests"):
+            for forest in require.items(fits, "folds"):
+                require.valid("forest", forest, n_columns, given.n_labels)
+        return len(self.forests) * given.n_labels
 
 
 def join_previous(

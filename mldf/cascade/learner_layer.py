@@ -13,18 +13,26 @@ from sklearn.utils.validation import has_fit_parameter
 
 from mldf.base.estimator import MultiLabelClassifier
 from mldf.base.per_label import PerLabel, label_scores
+from mldf.base.stored import check_learner
+from mldf.cascade.loop import LayerInput
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.core.threads import thread_map
+from mldf.storage import require, stored
 
 
+@stored("unchanged", role="encoder")
 class Unchanged(NamedTuple):
     """The encoder of learners that read the features themselves."""
 
     def code(self, X: Matrix, n_threads: int = 1) -> Matrix:
         return X
 
+    def check(self, n_features: int, n_labels: int) -> None:
+        """It has no fields."""
 
+
+@stored("learner-layer", role="layer")
 class LearnerLayer(NamedTuple):
     learners: list[list[Any]]  # by kind, then by fold
     n_labels: int
@@ -41,6 +49,14 @@ class LearnerLayer(NamedTuple):
     def gains(self, encoder: Unchanged) -> np.ndarray:
         # Without importances this raises AttributeError, which is what `hasattr` expects.
         return np.sum([fit.feature_importances_ for fits in self.learners for fit in fits], axis=0)
+
+    def check(self, given: LayerInput) -> int:
+        require.that(type(given.encoder) is Unchanged, "a layer of learners is given binned rows")
+        require.integer(self.n_labels, "a layer's number of labels", given.n_labels, given.n_labels)
+        for fits in require.items(self.learners, "learners"):
+            for learner in require.items(fits, "folds"):
+                check_learner(learner, given.n_features + given.n_previous, given.n_labels)
+        return len(self.learners) * given.n_labels
 
 
 @dataclass(frozen=True)

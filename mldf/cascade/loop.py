@@ -15,6 +15,7 @@ from mldf.cascade.representation import Judge, mean_scores
 from mldf.cascade.reuse import Reuse, ReuseRule
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
+from mldf.storage import require, stored
 
 LEAST_IMPROVEMENT = 1e-4
 
@@ -23,6 +24,18 @@ class Encoder(Protocol):
     def code(self, X: Matrix, n_threads: int = 1) -> Any:
         """Put rows in the form that the layers read. It is done once for all layers."""
 
+    def check(self, n_features: int, n_labels: int) -> None:
+        """Check an encoder from a model file."""
+
+
+class LayerInput(NamedTuple):
+    """What a layer from a model file is checked against."""
+
+    encoder: Any  # already checked
+    n_features: int
+    n_previous: int  # columns from the layer before; 0 for the first
+    n_labels: int
+
 
 class Layer(Protocol):
     def transform(self, inputs: Any, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
@@ -30,6 +43,9 @@ class Layer(Protocol):
 
     def gains(self, encoder: Any) -> np.ndarray:
         """Return the importance of each feature, then of each column of `previous`."""
+
+    def check(self, given: LayerInput) -> int:
+        """Check a layer from a model file, and return the width of its representation."""
 
 
 class Trainer(Protocol):
@@ -45,9 +61,17 @@ class Trainer(Protocol):
         """Return a layer, and its scores of each training row from fits that did not see it."""
 
 
+@stored("stage")
 class Stage(NamedTuple):
     layer: Layer
     reuse: Reuse | None
+
+    def check(self, given: LayerInput) -> int:
+        width = require.valid("layer", self.layer, given)
+        if self.reuse is not None:
+            require.that(width == given.n_previous, "a layer reuses scores of another width")
+            require.valid("reuse rule", self.reuse, given.n_labels)
+        return width
 
 
 class HeldOut(NamedTuple):

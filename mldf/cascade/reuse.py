@@ -11,6 +11,7 @@ import numpy as np
 
 from mldf.cascade.representation import Judge, mean_scores
 from mldf.measures import MEASURES
+from mldf.storage import require, stored
 
 _ROUNDING = 1e-12  # equal values of a measure can differ by this, summed in another order
 
@@ -26,6 +27,7 @@ class Reuse(Protocol):
 ReuseRule: TypeAlias = Callable[[Judge, np.ndarray, np.ndarray], Reuse | None]
 
 
+@stored("row-reuse", role="reuse rule")
 class RowReuse(NamedTuple):
     """Any row whose confidence is below the threshold keeps its previous scores."""
 
@@ -44,7 +46,14 @@ class RowReuse(NamedTuple):
     def share(self, fresh: np.ndarray) -> float:
         return float(self.unsure(fresh).mean())
 
+    def check(self, n_labels: int) -> None:
+        measure = MEASURES.get(self.measure) if type(self.measure) is str else None
+        require.that(measure and measure.unit == "row", "a reuse rule has no measure of rows")
+        require.integer(self.n_labels, "a reuse rule's number of labels", n_labels, n_labels)
+        require.number(self.log_threshold, "a reuse rule's threshold", -np.inf, np.inf)
 
+
+@stored("label-reuse", role="reuse rule")
 class LabelReuse(NamedTuple):
     """The labels are chosen in fitting: a new batch's confidence would tie its rows together."""
 
@@ -56,6 +65,9 @@ class LabelReuse(NamedTuple):
 
     def share(self, fresh: np.ndarray) -> float:
         return float(self.unsure.mean())
+
+    def check(self, n_labels: int) -> None:
+        require.array(self.unsure, "the list of reused labels", bool, n_labels)
 
 
 def reuse_below_mean(judge: Judge, fresh: np.ndarray, previous: np.ndarray) -> Reuse | None:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 from mldf.tables.cells import MISSING, distinct, match, show, usual_spellings
 
 # The other marks of a missing value are also names, such as Namibia's NA.
@@ -15,6 +16,7 @@ _NEVER_NAMES = MISSING - {"NA", "NAN", "NULL", "null"}
 _MANY_VALUES = 20
 
 
+@stored("categories", role="column encoder")
 class Categories(NamedTuple):
     """Two categories give one feature, which is NaN for a missing or unseen value.
 
@@ -60,6 +62,11 @@ class Categories(NamedTuple):
     def unseen(self, column: pd.Series) -> list[str]:
         codes, texts = distinct(column)
         return [texts[code] for code in np.unique(codes[(codes >= 0) & (self.codes(column) < 0)])]
+
+    def check(self) -> None:
+        values = require.names(self.values, "categories")
+        require.that(len(set(values)) == len(values), "a category comes twice")
+        require.flag(self.declared, "whether categories are declared")
 
 
 def as_categories(column: pd.Series) -> pd.Series:

@@ -8,12 +8,14 @@ import pandas as pd
 
 from mldf.encoding.dates import DATE
 from mldf.encoding.numbers import quantities
+from mldf.storage import stored
 from mldf.tables.cells import distinct, named_like_identifier, numbers_of
 
 _ENOUGH_ROWS = 20  # with fewer, a column may well be all different by chance
 _SURELY_KEYS = ("id", "unnamed: 0", "__index_level_0__")
 
 
+@stored("identifier", role="column encoder")
 class Identifier(NamedTuple):
     """It gives no feature, and new rows may lack it."""
 
@@ -25,6 +27,9 @@ class Identifier(NamedTuple):
 
     def encode(self, column: pd.Series) -> np.ndarray:
         return np.empty((len(column), 0))
+
+    def check(self) -> None:
+        """It has no fields."""
 
 
 def is_identifier(column: pd.Series) -> bool:

@@ -25,6 +25,9 @@ class ColumnEncoder(Protocol):
     def encode(self, column: pd.Series) -> Matrix:
         """Return the features, (n_rows, n_output_names)."""
 
+    def check(self) -> None:
+        """Check the fields of an encoder from a model file."""
+
 
 def learn_column(column: pd.Series) -> ColumnEncoder | None:
     """Return the column's encoder, or None for numbers. What fits no kind is refused by name."""

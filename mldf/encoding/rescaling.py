@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 from mldf.tables.limits import check_shape
 
 _ROUNDING = 2.0**-49  # values that are this close, relative to their size, are one value
@@ -19,6 +20,7 @@ _LARGEST = 2.0**60  # its square is within float32, and so is that of its invers
 _BLOCK_CELLS = 1 << 20
 
 
+@stored("rescaling")
 class Rescaling(NamedTuple):
     """The listed features become (value − offset) × scale."""
 
@@ -51,6 +53,13 @@ class Rescaling(NamedTuple):
         check_shape(X.shape[0], int(np.count_nonzero(shift)), "features with a large offset")
         scaled = type(X)((X.data * scales[X.indices], X.indices, X.indptr), X.shape)
         return scaled - type(X)(np.ones((X.shape[0], 1))) @ type(X)(shift)
+
+    def check(self, n_features: int) -> None:
+        require.array(self.features, "the list of rescaled features", np.int64, None)
+        require.within(self.features, "a rescaled feature", 0, n_features - 1)
+        for values in (self.offsets, self.scales):
+            require.array(values, "the list of offsets or scales", np.float64, len(self.features))
+            require.that(np.isfinite(values).all(), "an offset or a scale is not a number")
 
 
 def _lost(values: np.ndarray) -> np.ndarray:

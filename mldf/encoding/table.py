@@ -12,13 +12,16 @@ from mldf.encoding.categories import Categories
 from mldf.encoding.identifiers import Identifier
 from mldf.encoding.kinds import ColumnEncoder, learn_column
 from mldf.encoding.numbers import as_numbers
+from mldf.storage import require, stored
 from mldf.tables import frames
 from mldf.tables.cells import named_like_identifier, numbered, show, show_some
 from mldf.tables.limits import check_shape
 
 _MOST_DENSE_OUTPUTS = 1000  # of the encoders; with more, the features are sparse
+_MOST_NAME_CHARACTERS = 1 << 30  # a column's name is repeated for each of its categories
 
 
+@stored("table-encoder")
 class TableEncoder(NamedTuple):
     """Turns a frame's columns into float features, in the same way for any rows."""
 
@@ -118,6 +121,19 @@ class TableEncoder(NamedTuple):
     def sum_by_input(self, values: np.ndarray) -> np.ndarray:
         """Turn a value per encoded feature into a value per input column, (n_inputs,)."""
         return np.bincount(self._owners(), values, self.n_inputs) if self.encoders else values
+
+    def check(self, n_inputs: int) -> int:
+        """Check an encoder from a model file, and return the number of encoded features."""
+        require.integer(self.n_inputs, "the number of columns", n_inputs, n_inputs)
+        names = [] if self.names is None else require.names(self.names, "columns' names")
+        require.that(not names or len(set(names)) == len(names) == n_inputs, "a column is unnamed")
+        known = type(self.encoders) is dict and self.encoders.keys() <= set(names)
+        require.that(known, "an encoder has no column")
+        for encoder in self.encoders.values():
+            require.valid("column encoder", encoder)
+        repeated = sum(len(name) * len(values) for name, values in self.categories.items())
+        require.that(repeated <= _MOST_NAME_CHARACTERS, "the columns' names are too long")
+        return self.n_encoded
 
     def _outputs(self) -> dict[str, list[str]]:
         return {name: encoder.output_names(name) for name, encoder in self.encoders.items()}

@@ -11,12 +11,14 @@ from scipy import sparse
 from mldf.core.errors import InputError
 from mldf.encoding.classes import one_hot
 from mldf.encoding.labels import LABEL_WORDS, label_matrix, label_signs, tag_matrix, tag_names
+from mldf.storage import require, stored
 from mldf.tables import frames
 from mldf.tables.cells import as_text, numbered, show_some, tidy
 
 _COLLECTIONS = (list, tuple, Set, np.ndarray)
 
 
+@stored("target-encoder")
 class TargetEncoder(NamedTuple):
     """Turns the caller's target into a matrix of 0 and 1, and scores into the caller's values."""
 
@@ -84,6 +86,16 @@ class TargetEncoder(NamedTuple):
     def decode(self, Y: np.ndarray) -> np.ndarray:
         """Return a matrix of 0 and 1 in the caller's values: the same shape, or a class per row."""
         return self.values[Y if self.multilabel else Y.argmax(axis=1)]
+
+    def check(self) -> None:
+        n_labels = require.integer(self.n_labels, "the number of labels", least=1)
+        require.flag(self.multilabel, "the kind of target")
+        shape = (2,) if self.multilabel else (n_labels,)
+        fits = type(self.values) is np.ndarray and self.values.shape == shape
+        require.that(fits, "the classes have the wrong shape")
+        if self.label_names is not None:
+            named = len(require.names(self.label_names, "label names")) == n_labels
+            require.that(named, f"label_names_ is not a list of {n_labels} names")
 
 
 def _table_or_tags(y: Any) -> tuple[Any, list[list[str]] | None]:

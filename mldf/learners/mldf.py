@@ -9,7 +9,8 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
-from mldf.cascade.base import CascadeClassifier
+from mldf.base.stored import stored_estimator
+from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestTrainer
 from mldf.cascade.learner_layer import LearnerTrainer
@@ -29,6 +30,7 @@ def published_layer(depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
     return [(Growth(best, n_candidates, 3 * depth, best), n_trees) for best in (True, False)]
 
 
+@stored_estimator("mldf", *CASCADE_STATE)
 class MLDFClassifier(CascadeClassifier):
     """A cascade of multi-label forests, grown and combined for one measure.
 

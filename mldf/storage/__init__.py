@@ -1,27 +1,25 @@
-"""Model files. Opening one runs no code from it, and no kernel sees it before it is checked.
+"""Model files. Reading one runs no code from it, and no kernel sees it before it is checked.
 
-`container` turns a description and arrays into bytes, and `values` a model into those two.
-`forests`, `cascades`, `plus`, `scans` and `estimators` register the types that a file may hold,
-each with its check. All is internal but for `mldf.load_model`.
+`values` turns a model into a description and arrays, and `container` those two into bytes. This
+package knows no model: a type declares itself with `stored`, and writes its check with `require`.
 """
 
 import os
 from pathlib import Path
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
 from mldf.core.errors import InputError
 from mldf.core.files import atomic_path
-from mldf.storage import container, estimators, plus, scans, values  # noqa: F401
-from mldf.storage.registry import Damaged, Unstorable
+from mldf.storage import container, require, values
+from mldf.storage.registry import BY_CLASS, Damaged, Unstorable, stored
+
+__all__ = ["is_storable", "read_model", "require", "stored", "write_model"]
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
-    check_is_fitted(model)
+def write_model(model: Any, path: str | os.PathLike[str]) -> None:
     try:
         description, arrays = values.describe(model)
-        estimators.check_fitted(model)  # never write what could not be read
+        require.valid("estimator", model)  # never write what could not be read
         with atomic_path(path) as draft, draft.open("wb") as file:
             container.write(file, description, arrays)
     except Unstorable as error:
@@ -44,12 +42,13 @@ def is_storable(estimator: Any) -> bool:
     return True
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:
-    """Return the fitted estimator that `save` wrote to `path`. No code in the file is run."""
+def read_model(path: str | os.PathLike[str]) -> Any:
+    """Return a file's checked estimator. `mldf.load_model` first imports the types it may hold."""
     try:
         with Path(path).open("rb") as file:
             model = values.rebuild(*container.read(file))
-        estimators.check_fitted(model)
+        require.that(type(model) in BY_CLASS, "it holds no estimator")
+        require.valid("estimator", model)
     except Damaged as error:
         raise InputError(f"{path}: the model file is damaged: {error}.") from None
     except RecursionError:
@@ -59,3 +58,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
     return model
+
+
+def load_model(path: str | os.PathLike[str]) -> Any:  # until tracking uses mldf.load_model
+    return __import__("mldf").load_model(path)

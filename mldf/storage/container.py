@@ -9,9 +9,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from mldf.core.errors import InputError
-from mldf.storage.registry import Damaged, Unstorable, require
+from mldf.storage import require
+from mldf.storage.registry import Damaged, Unstorable
 
-VERSION = 2
+VERSION = 2  # 1 has the same layout, but other types and fields
 MAGIC = b"\x89MLDF\r\n\x1a"  # changed by any transfer that takes the file for text
 # Every version starts with the magic and its number. The sizes: description, arrays, stream.
 HEADER = struct.Struct("<8sIQQQ")
@@ -93,12 +94,12 @@ def _read_header(file: BinaryIO) -> tuple[int, int, int]:
         )
     if len(header) < HEADER.size:
         raise InputError(f"the model file is cut off after {len(header)} bytes")
-    require(version > 0, "its format version is 0")
+    require.that(version > 0, "its format version is 0")
     _, _, n_text, n_arrays, n_packed = HEADER.unpack(header)
     size, promised = file.seek(0, 2), HEADER.size + n_packed
     if size < promised:
         raise InputError(f"the model file is cut off: it has {size:,} of {promised:,} bytes")
-    require(size == promised, f"it has {size:,} bytes instead of {promised:,}")
+    require.that(size == promised, f"it has {size:,} bytes instead of {promised:,}")
     if excess := _excess(n_text, n_arrays):
         raise InputError(f"the model file promises {excess}")
     if _is_bomb(n_text + n_arrays, n_packed):
@@ -128,9 +129,9 @@ def _unpack(file: BinaryIO, n_packed: int, n_promised: int) -> bytearray:
     try:
         for _ in range(0, n_packed, _PIECE):
             content += stream.decompress(file.read(_PIECE), n_promised - len(content) + 1)
-            require(len(content) <= n_promised, "it holds more than its header says")
+            require.that(len(content) <= n_promised, "it holds more than its header says")
     except zlib.error:
         raise Damaged("its content fails the checksum or cannot be unpacked") from None
     complete = stream.eof and not stream.unused_data and len(content) == n_promised
-    require(complete, "its content does not match its header")
+    require.that(complete, "its content does not match its header")
     return content

@@ -1,14 +1,15 @@
-"""The types that a model file may hold, and the words in which their checks are written.
+"""The types that a model file may hold. Each declares itself, where it is defined, with `stored`.
 
 A tag and the names of a type's fields are part of the format. Its class and module are not.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable
+from inspect import Parameter, signature
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
+from mldf.core.errors import InputError
 
-Check = TypeVar("Check", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 
 class Damaged(Exception):
@@ -19,70 +20,58 @@ class Unstorable(Exception):
     """A model holds something that the format has no place for."""
 
 
-class Kind(NamedTuple):
+class StoredType(NamedTuple):
     tag: str
-    cls: Any
     role: str
     check: Callable[..., Any]
-    state: tuple[str, ...] | None  # an estimator's fitted attributes; None for a NamedTuple
+    to_fields: Callable[[Any], dict[str, Any]]
+    from_fields: Callable[[dict[str, Any]], Any]
 
 
-BY_TAG: dict[str, Kind] = {}
-BY_CLASS: dict[type, Kind] = {}
+BY_TAG: dict[str, StoredType] = {}
+BY_CLASS: dict[type, StoredType] = {}
 
 
-def register(
-    tag: str, cls: type, role: str | None = None, state: Sequence[str] | None = None
-) -> Callable[[Check], Check]:
-    """Allow a NamedTuple, or an estimator with the fitted attributes `state`, under `tag`.
+def register(cls: type, stored_type: StoredType) -> None:
+    BY_TAG[stored_type.tag] = BY_CLASS[cls] = stored_type
 
-    This decorates the type's check. Types that can stand in for each other share a role, and their
-    checks take the same arguments.
+
+def stored(tag: str, role: str | None = None) -> Callable[[Class], Class]:
+    """Let model files hold the decorated NamedTuple or dataclass, under `tag`.
+
+    Its fields come from the file unchecked. Whatever holds the value must therefore call
+    `require.valid(role, value, ...)`, which calls the value's `check(...)` method. Types that can
+    stand in for each other share a role, and their checks take the same arguments. The role
+    defaults to the tag. A field that is added later needs a default, which older files then get.
     """
 
-    def add(function: Check) -> Check:
-        kind = Kind(tag, cls, role or tag, function, None if state is None else tuple(state))
-        BY_TAG[tag] = BY_CLASS[cls] = kind
-        return function
+    def declare(cls: Class) -> Class:
+        parameters = signature(cls).parameters
 
-    return add
+        def to_fields(value: Any) -> dict[str, Any]:
+            return {name: getattr(value, name) for name in parameters}
 
+        def from_fields(fields: dict[str, Any]) -> Any:
+            refuse_unknown(fields, parameters, tag)
+            for name, parameter in parameters.items():
+                if name not in fields and parameter.default is Parameter.empty:
+                    raise Damaged(f"a {tag} has no {name}")
+            return cls(**fields)
 
-def check(role: str, value: Any, *context: Any) -> Any:
-    """Check that `value` can play `role`, and return what its type's check returns."""
-    kind = BY_CLASS.get(type(value))
-    if kind is None or kind.role != role:
-        raise Damaged(f"a value of type {type(value).__name__} stands in place of the {role}")
-    return kind.check(value, *context)
+        def check(value: Any, *context: Any) -> Any:
+            return value.check(*context)
 
+        register(cls, StoredType(tag, role or tag, check, to_fields, from_fields))
+        return cls
 
-def require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise Damaged(fault)
-
-
-def integer(value: Any, name: str, least: int = 0, most: int = 2**31 - 1) -> int:
-    whole = type(value) in (int, np.int64)
-    require(whole and least <= value <= most, f"{name} is not a whole number in {least}..{most}")
-    return int(value)
+    return declare
 
 
-def items(value: Any, name: str, least: int = 1) -> list[Any]:
-    require(type(value) is list and len(value) >= least, f"the list of {name} is missing or short")
-    return value
+def from_later_version(what: str) -> InputError:
+    return InputError(f"the model file uses {what}, which this mldf does not know; upgrade mldf")
 
 
-def array(value: Any, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
-    """None in `shape` allows any length."""
-    require(type(value) is np.ndarray and value.dtype == dtype, f"{name} has the wrong type")
-    fits = value.ndim == len(shape) and all(
-        wanted in (None, length) for wanted, length in zip(shape, value.shape, strict=True)
-    )
-    require(fits, f"{name} has the wrong shape")
-    return value
-
-
-def within(values: np.ndarray, name: str, least: float, most: float) -> None:
-    """NaN is within no range."""
-    inside = not values.size or (least <= values.min().item() and values.max().item() <= most)
-    require(inside, f"{name} is out of range")
+def refuse_unknown(names: Iterable[str], known: Collection[str], tag: str) -> None:
+    for name in names:
+        if name not in known:
+            raise from_later_version(f"{name[:60]!r} in its {tag}")

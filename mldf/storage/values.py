@@ -12,23 +12,17 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.errors import InputError
+from mldf.storage import require
 from mldf.storage.container import array_from
 from mldf.storage.registry import (
     BY_CLASS,
     BY_TAG,
     Damaged,
-    Kind,
+    StoredType,
     Unstorable,
-    array,
-    integer,
-    require,
-    within,
+    from_later_version,
 )
 
-# What version 1 stored of an estimator's columns and labels, and the attribute that each was.
-_VERSION_1 = {"columns_": "_columns", "multilabel_": "_multilabel"} | {
-    name: name for name in ("n_labels_", "classes_", "label_names_", "_label_dtype")
-}
 _PLAIN = (type(None), bool, int, float, str)
 _DTYPES = re.compile(r"b1|[iu][1248]|f[248]|[US][1-9][0-9]{0,5}|[Mm]8\[([YMWDhm]|[mun]?s)\]")
 _TWISTER_WORDS = 624
@@ -41,10 +35,10 @@ def describe(model: Any) -> tuple[Any, list[np.ndarray]]:
 
 
 def rebuild(description: Any, content: memoryview) -> Any:
-    """Return what was described. Only the types are vouched for: the registered checks follow."""
+    """Return what was described. It holds only known types, but their fields are unchecked."""
     reader = _Reader(content)
     model = reader.value(description)
-    require(not len(reader.unread), "it holds arrays that its description does not mention")
+    require.that(not len(reader.unread), "it holds arrays that its description does not mention")
     return model
 
 
@@ -78,9 +72,7 @@ class _Writer:
                 raise Unstorable("a RandomState with another generator than MT19937")
             return {"random-state": self.value(list(value.get_state()[1:]))}
         if cls in BY_CLASS:
-            kind = BY_CLASS[cls]
-            fields = value._asdict() if kind.state is None else _estimator_fields(kind, value)
-            return {kind.tag: self.fields(fields)}
+            return {BY_CLASS[cls].tag: self.fields(BY_CLASS[cls].to_fields(value))}
         raise Unstorable(f"an object of type {cls.__name__}")
 
     def fields(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -121,91 +113,66 @@ class _Reader:
             case [("random-state", [_, _, _, _] as parts)]:
                 return _random_state(*self.value(parts))
             case [(tag, dict(fields))] if tag in BY_TAG:
-                kind = BY_TAG[tag]
-                return (_record if kind.state is None else _estimator)(kind, self.fields(fields))
+                return _build(BY_TAG[tag], self.fields(fields))
             case [(tag, dict())]:
-                raise _unknown(f"the type {tag[:60]!r}")
+                raise from_later_version(f"the type {tag[:60]!r}")
         raise Damaged("its description holds a malformed value")
 
     def fields(self, stored: dict[str, Any]) -> dict[str, Any]:
         return {name: self.value(value) for name, value in stored.items()}
 
     def array(self, name: str, shape: list[Any]) -> np.ndarray:
-        require(_DTYPES.fullmatch(name), f"an array has the type {name[:60]!r}")
-        require(len(shape) <= 4, "an array has too many dimensions")
-        dtype, lengths = np.dtype(name), [integer(length, "an array's length") for length in shape]
+        require.that(_DTYPES.fullmatch(name), f"an array has the type {name[:60]!r}")
+        require.that(len(shape) <= 4, "an array has too many dimensions")
+        dtype = np.dtype(name)
+        lengths = [require.integer(length, "an array's length") for length in shape]
         size = math.prod(lengths) * dtype.itemsize
-        require(size <= len(self.unread), f"an array promises {size:,} bytes that are not there")
-        require(size or math.prod(filter(None, lengths)) < 2**31, "an empty array is too wide")
+        require.that(
+            size <= len(self.unread), f"an array promises {size:,} bytes that are not there"
+        )
+        require.that(size or math.prod(filter(None, lengths)) < 2**31, "an empty array is too wide")
         value = array_from(self.unread[:size], dtype, lengths)
         self.unread = self.unread[size:]
         if dtype.kind == "b":
-            within(value.reshape(-1).view(np.uint8), "a truth value", 0, 1)
+            require.within(value.reshape(-1).view(np.uint8), "a truth value", 0, 1)
         if dtype.kind == "U":
-            within(value.reshape(-1).view(np.uint32), "a character", 0, _LAST_CHARACTER)
+            require.within(value.reshape(-1).view(np.uint32), "a character", 0, _LAST_CHARACTER)
         return value
 
 
-def _unknown(what: str) -> InputError:
-    return InputError(f"the model file uses {what}, which this mldf does not know; upgrade mldf")
-
-
-def _refuse_unknown(kind: Kind, given: Any, known: Any) -> None:
-    for name in given:
-        if name not in known:
-            raise _unknown(f"{name[:60]!r} in its {kind.tag}")
-
-
-def _record(kind: Kind, fields: dict[str, Any]) -> Any:
-    _refuse_unknown(kind, fields, kind.cls._fields)
-    for name in kind.cls._fields:
-        require(name in fields or name in kind.cls._field_defaults, f"a {kind.tag} has no {name}")
-    return kind.cls(**fields)
-
-
-def _estimator_fields(kind: Kind, model: Any) -> dict[str, Any]:
-    state = {name: vars(model)[name] for name in kind.state or () if name in vars(model)}
-    return {"parameters": model.get_params(deep=False), "state": state}
-
-
-def _estimator(kind: Kind, fields: dict[str, Any]) -> Any:
-    parameters, state = fields.get("parameters"), fields.get("state")
-    if type(parameters) is not dict or type(state) is not dict:
-        raise Damaged("an estimator has no parameters or no state")
-    _refuse_unknown(kind, fields, ("parameters", "state"))
-    _refuse_unknown(kind, parameters, kind.cls._get_param_names())
-    _refuse_unknown(
-        kind, state, [*(kind.state or ()), *(_VERSION_1 if "columns_" in state else ())]
-    )
-    model = kind.cls(**parameters)
+def _build(stored_type: StoredType, fields: dict[str, Any]) -> Any:
     try:
-        model.__setstate__({_VERSION_1.get(name, name): value for name, value in state.items()})
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise Damaged("the description of its columns or labels is malformed") from None
-    return model
+        return stored_type.from_fields(fields)
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # A type that converts an older version's fields meets them before any check has.
+        raise Damaged(f"its {stored_type.tag} is malformed") from None
 
 
 def _sparse(n_columns: Any, starts: Any, columns: Any, data: Any) -> sparse.csr_array:
     """SciPy's own kernels check no bounds either."""
-    n_entries = len(array(columns, "a sparse matrix's columns", np.int64, None))
-    within(columns, "a sparse matrix's column", 0, integer(n_columns, "a matrix's width") - 1)
-    array(starts, "a sparse matrix's rows", np.int64, None)
-    within(starts, "a sparse matrix's row", 0, n_entries)
+    n_entries = len(require.array(columns, "a sparse matrix's columns", np.int64, None))
+    require.integer(n_columns, "a sparse matrix's width")
+    require.within(columns, "a sparse matrix's column", 0, n_columns - 1)
+    require.numbers(starts, "a sparse matrix's row", np.int64, None, least=0, most=n_entries)
     spans_all = len(starts) and starts[0] == 0 and starts[-1] == n_entries
-    require(spans_all and (np.diff(starts) >= 0).all(), "a sparse matrix's rows are out of order")
-    require(
+    require.that(
+        spans_all and (np.diff(starts) >= 0).all(), "a sparse matrix's rows are out of order"
+    )
+    require.that(
         type(data) is np.ndarray and data.dtype.char in "fd", "a sparse matrix is not of floats"
     )
-    array(data, "a sparse matrix's values", data.dtype, n_entries)
+    require.array(data, "a sparse matrix's values", data.dtype, n_entries)
     return sparse.csr_array((data, columns, starts), (len(starts) - 1, n_columns))
 
 
 def _random_state(key: Any, position: Any, has_normal: Any, normal: Any) -> np.random.RandomState:
     """NumPy does not check the position, and would read beyond the key."""
-    array(key, "a RandomState's key", np.uint32, _TWISTER_WORDS)
-    integer(position, "a RandomState's position", most=_TWISTER_WORDS)
-    integer(has_normal, "a RandomState's flag", most=1)
-    require(type(normal) is float and key[1:].any(), "a RandomState is malformed")
+    require.array(key, "a RandomState's key", np.uint32, _TWISTER_WORDS)
+    require.integer(position, "a RandomState's position", most=_TWISTER_WORDS)
+    require.integer(has_normal, "a RandomState's flag", most=1)
+    require.that(type(normal) is float and key[1:].any(), "a RandomState is malformed")
     generator = np.random.RandomState(0)
     generator.set_state(("MT19937", key, position, has_normal, normal))
     return generator

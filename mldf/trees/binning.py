@@ -9,9 +9,11 @@ from mldf.core.errors import InputError
 from mldf.core.jit import kernel, step
 from mldf.core.matrices import Matrix
 from mldf.core.threads import thread_map
+from mldf.storage import require, stored
 from mldf.trees.edges import as_float32, blocks_of, find_edges
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
+_MOST_EDGES = 255  # a code is one byte
 # A byte per cell is quickest to read. It is used where it costs at most this many bytes per value
 # that is not zero: for the whole matrix if possible, and otherwise for the fuller columns. The data
 # decide, not the type of the input, so dense and sparse input give the same trees.
@@ -41,6 +43,7 @@ class Binned(NamedTuple):
         return self._replace(dense=np.hstack([first.dense, self.dense]))
 
 
+@stored("bins", role="encoder")
 class Bins(NamedTuple):
     """The edges of every feature that varied in training, in the order of a `Binned`'s columns."""
 
@@ -98,6 +101,29 @@ class Bins(NamedTuple):
         size = _code_sparse(self, as_float32(X.data), starts, columns, codes, dense)
         listed = columns[:size].astype(np.uint32), codes[:size].copy()
         return Binned(dense, starts, *listed, self.zero_codes[self.n_dense :].copy())
+
+    def check(self, n_features: int, n_labels: int | None = None) -> None:
+        require.integer(self.n_features, "the bins' number of features", n_features, n_features)
+        require.array(self.features, "the bins' list of features", np.int64, None)
+        require.within(self.features, "a column's feature", 0, n_features - 1)
+        n_columns = require.integer(len(self.features), "the number of columns", most=MAX_COLUMNS)
+        require.integer(self.n_dense, "the number of dense columns", most=n_columns)
+        require.that(np.diff(np.sort(self.features)).all(), "two columns code the same feature")
+        require.numbers(self.edges, "an edge", np.float32, None, least=-np.inf, most=np.inf)
+        spans = require.array(self.edge_spans, "the list of edge spans", np.int64, n_columns, 2)
+        require.within(spans, "a span of edges", 0, len(self.edges))
+        require.within(spans[:, 1] - spans[:, 0], "a column's number of edges", 0, _MOST_EDGES)
+        require.array(self.missing_codes, "the list of missing values' codes", np.uint8, n_columns)
+        require.array(self.zero_codes, "the list of zeros' codes", np.uint8, n_columns)
+
+
+def check_bins(bins: Bins | None, n_features: int, *, all_dense: bool = False) -> int:
+    """Check stored bins for rows of `n_features`, and return how many columns they make."""
+    if type(bins) is not Bins:
+        raise require.Damaged("a forest has no bins")
+    bins.check(n_features)
+    require.that(not all_dense or bins.n_dense == len(bins.features), "a score column is sparse")
+    return len(bins.features)
 
 
 @step

@@ -10,8 +10,10 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
+from mldf.base.stored import stored_estimator
 from mldf.core.matrices import Matrix, row_batches
-from mldf.trees.binning import Bins
+from mldf.storage import require
+from mldf.trees.binning import Bins, check_bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
 
@@ -26,6 +28,7 @@ def count_candidates(max_features: str | float | None, n_features: int) -> int:
     return max(1, int(max_features * n_features))
 
 
+@stored_estimator("pct-forest", "_bins", "_forest")
 class PCTForestClassifier(MultiLabelClassifier):
     """A forest of predictive clustering trees: each split serves all labels at once.
 
@@ -100,6 +103,9 @@ class PCTForestClassifier(MultiLabelClassifier):
             self._bins.code(batch, n_threads) for batch in row_batches(X, self._bins.n_dense)
         )
         return np.vstack([self._forest.scores(batch, n_threads=n_threads) for batch in batches])
+
+    def _check_state(self, n_features: int) -> None:
+        require.valid("forest", self._forest, check_bins(self._bins, n_features), self.n_labels_)
 
     @property
     def feature_importances_(self) -> np.ndarray:

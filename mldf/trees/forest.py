@@ -7,6 +7,7 @@ import numpy as np
 
 from mldf.core.errors import InputError
 from mldf.core.threads import even_parts, thread_map
+from mldf.storage import require, stored
 from mldf.trees.binning import Binned
 from mldf.trees.kernels.growing import Trees, grow_trees
 from mldf.trees.kernels.lanes import WIDTH
@@ -17,9 +18,14 @@ UNLIMITED_DEPTH = 1 << 30
 MAX_ROWS = 1 << 24  # float32 counts rows exactly up to here
 _BATCH_ITEMS = 1 << 16  # room for nodes beyond one tree's worst case, before a batch is copied out
 _BLOCK_BYTES = 1 << 18  # a block of rows should stay in the second-level cache
+_LARGEST_SHARE = 1.01  # sums of float32 weights round
 _ALL_ROWS = np.zeros((0, 0), bool)
 
 
+stored("trees")(Trees)  # checked by the forest that holds them
+
+
+@stored("forest")
 class Forest(NamedTuple):
     trees: Trees
     n_labels: int
@@ -51,6 +57,14 @@ class Forest(NamedTuple):
         n_trees = len(self.trees.roots)
         sums /= np.maximum(n_trees - in_bag.sum(axis=0)[rows, None], 1) if in_bag.size else n_trees
         return sums
+
+    def check(self, n_columns: int, n_labels: int) -> None:
+        """The kernels check no bounds, so this checks every index."""
+        require.integer(self.n_labels, "a forest's number of labels", n_labels, n_labels)
+        gains = require.array(self.column_gains, "a forest's list of gains", np.float32, n_columns)
+        require.that(np.isfinite(gains).all(), "a gain is not a number")
+        require.that(type(self.trees) is Trees, "a forest has no trees")
+        _check_nodes(self.trees, n_columns, n_leaves=_check_leaves(self.trees, n_labels))
 
 
 def tree_seeds(seed: int | tuple[int, ...], n_trees: int) -> np.ndarray:
@@ -88,8 +102,8 @@ def grow_forest(
     return Forest(trees, data.Y.n_labels, column_gains.astype(np.float32))
 
 
-def _label_type(Y: LabelSets) -> type[np.unsignedinteger]:
-    return np.uint16 if Y.n_labels <= 1 << 16 else np.uint32
+def _label_type(n_labels: int) -> type[np.unsignedinteger]:
+    return np.uint16 if n_labels <= 1 << 16 else np.uint32
 
 
 def _grow_batches(
@@ -103,7 +117,7 @@ def _grow_batches(
         np.empty(len(seeds), np.int32),
         np.empty((max_nodes, 3), np.int32),
         np.empty(max_nodes + 1, np.uint32),
-        np.empty(max_shares, _label_type(data.Y)),
+        np.empty(max_shares, _label_type(data.Y.n_labels)),
         np.empty(max_shares, np.float32),
     )
     gains = np.empty(max_nodes, np.float32)
@@ -120,7 +134,7 @@ def _grow_batches(
 
 def _join(Y: LabelSets, batches: tuple[Trees, ...]) -> Trees:
     """Put the label sets and the batches end to end, and renumber the batches' links to match."""
-    n_sets, set_labels = len(Y.start) - 1, Y.labels[:-WIDTH].astype(_label_type(Y))
+    n_sets, set_labels = len(Y.start) - 1, Y.labels[:-WIDTH].astype(_label_type(Y.n_labels))
     n_nodes, n_leaves, n_shares = 0, 0, len(set_labels)
     if n_shares + sum(len(batch.leaf_shares) + len(batch.nodes) for batch in batches) >= 1 << 31:
         raise InputError("The forest has over 2³¹ nodes and leaf entries: use fewer trees.")
@@ -141,3 +155,33 @@ def _join(Y: LabelSets, batches: tuple[Trees, ...]) -> Trees:
         np.concatenate([set_labels, *labels]),
         np.concatenate([np.ones(len(set_labels), np.float32), *shares]),
     )
+
+
+def _check_leaves(trees: Trees, n_labels: int) -> int:
+    """Return the number of leaves."""
+    _, _, starts, labels, shares = trees
+    require.numbers(shares, "a leaf's share", np.float32, None, least=0, most=_LARGEST_SHARE)
+    require.numbers(labels, "a leaf's label", _label_type(n_labels), len(shares), most=n_labels - 1)
+    require.numbers(starts, "a leaf's offset", np.uint32, None, most=len(shares))
+    require.that(len(starts) > 1, "a forest has no leaves")
+    require.that((starts[:-1] <= starts[1:]).all(), "the leaves' offsets are out of order")
+    require.within(np.diff(starts), "a leaf's size", 0, n_labels)
+    return len(starts) - 1
+
+
+def _check_nodes(trees: Trees, n_columns: int, n_leaves: int) -> None:
+    """Links must point forwards, so that every walk ends, and no two may reach the same node."""
+    roots = require.array(trees.roots, "the list of roots", np.int32, None)
+    nodes = require.array(trees.nodes, "the list of nodes", np.int32, None, 3)
+    require.that(len(roots), "a forest has no trees")
+    splits, left, right = np.ascontiguousarray(nodes.T)
+    require.within(splits, "a node's column", 0, (n_columns << 8) - 1)
+    reached, numbers = np.zeros(len(nodes), bool), np.arange(len(nodes), dtype=np.int32)
+    n_links = 0
+    for links, parents in ((roots, -1), (left, numbers), (right, numbers)):
+        require.within(links, "a link in a tree", -n_leaves, len(nodes) - 1)
+        to_node = links >= 0
+        require.that(not (to_node & (links <= parents)).any(), "a link in a tree points backwards")
+        reached[links.compress(to_node)] = True
+        n_links += int(np.count_nonzero(to_node))
+    require.that(n_links == len(nodes) and reached.all(), "a node has no parent, or several")

@@ -1,8 +1,10 @@
-"""Small fitted models. `python -m tests.storage.examples` keeps a file of each that has none yet.
+"""Small fitted models, and the files that are kept of them.
 
-A kept file is never made again: it stands for the files that users have.
+`python -m tests.storage.examples` keeps a file of each example that has none, or that holds a type
+which no kept file does. A kept file is never made again: it stands for the files that users have.
 """
 
+import io
 import json
 from functools import cache
 from pathlib import Path
@@ -12,7 +14,8 @@ import pandas as pd
 from scipy import sparse
 
 import mldf
-from mldf.storage import container
+from mldf.storage import container, values
+from mldf.storage.registry import BY_TAG
 
 KEPT = Path(__file__).with_name("kept")
 
@@ -30,6 +33,12 @@ def frames():
     X, Y = table()
     frame = pd.DataFrame(X).add_prefix("x").assign(soil=np.resize(["clay", "peat", "löss"], len(X)))
     return frame, pd.DataFrame(Y, columns=["reed", "sedge", "Swainson's thrush"])
+
+
+def timed_frame():
+    """With an identifier, and a column that float32 would flatten."""
+    X, Y = frames()
+    return X.assign(id=np.arange(len(X)), time=1.7e9 + 10 * X["x0"]), Y
 
 
 def classes():
@@ -70,6 +79,7 @@ def _scanner():
 EXAMPLES = {
     "pct-forest": (lambda: _forest(random_state=np.random.RandomState(0)), classes),
     "pct-forest-sparse": (lambda: _forest(random_state=0), thin),
+    "pct-forest-frame": (lambda: _forest(random_state=0), timed_frame),
     "mldf-row-reuse": (lambda: _cascade("ranking_loss"), frames),
     "mldf-label-reuse": (lambda: _cascade("hamming_loss"), table),
     "mldf-learners": (lambda: _cascade("coverage", learners=[_forest()], random_state=0), table),
@@ -101,10 +111,26 @@ def answer(model, X):
     return model.predict_proba(X) if hasattr(model, "predict_proba") else model.transform(X)
 
 
+def kept_files(name="*"):
+    return sorted(KEPT.glob(f"v*/{name}.mldf"))
+
+
+def tags_in(description):
+    text = json.dumps(description)
+    return {tag for tag in BY_TAG if f'{{"{tag}": {{' in text}
+
+
+def kept_tags():
+    files = (io.BytesIO(path.read_bytes()) for path in kept_files())
+    return tags_in([container.read(file)[0] for file in files])
+
+
 if __name__ == "__main__":
-    for name in EXAMPLES:
+    for name in sorted(EXAMPLES, key=lambda name: bool(kept_files(name))):
         path = KEPT / f"v{container.VERSION}" / f"{name}.mldf"
-        if not path.exists():
+        if not kept_files(name) or tags_in(values.describe(fitted(name))[0]) - kept_tags():
+            assert not path.exists(), f"{name} has a new type: keep it under a new name"
+            path.parent.mkdir(exist_ok=True)
             fitted(name).save(path)
             scores = answer(fitted(name), rows(name)).tolist()
             path.with_suffix(".json").write_text(json.dumps(scores) + "\n")

@@ -17,7 +17,7 @@ from mldf import load_model
 from mldf.core.errors import InputError
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
-from tests.storage.examples import EXAMPLES, KEPT, answer, rows
+from tests.storage.examples import EXAMPLES, answer, kept_files, rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:X .*feature names")
 FUZZ = settings(max_examples=5 * settings().max_examples)
@@ -37,12 +37,12 @@ def load(tmp_path_factory):
 
 @cache
 def good(name="pct-forest"):
-    return (KEPT / "v1" / f"{name}.mldf").read_bytes()
+    return kept_files(name)[0].read_bytes()
 
 
 @cache
 def opened(name):
-    return load_model(KEPT / "v1" / f"{name}.mldf")
+    return load_model(kept_files(name)[0])
 
 
 def wrap(text, arrays=b"", *, version=1, sizes=None):
@@ -165,7 +165,7 @@ FOREST_FAULTS = {
     "dense columns": lambda m: put(vars(m), "_bins", m._bins._replace(n_dense=7)),
     "wrong type": lambda m: put(vars(m), "_bins", m._bins._replace(edges=np.zeros(999))),
     "number of columns": lambda m: put(vars(m), "n_features_in_", 5),
-    "number of labels  ": lambda m: put(
+    "classes have the wrong shape": lambda m: put(
         vars(m), "target_encoder_", m.target_encoder_._replace(n_labels=2, label_names=None)
     ),
     "n_jobs": lambda m: m.set_params(n_jobs=0),
@@ -255,10 +255,10 @@ def places(value, path=()):
 
 
 @cache
-def places_by_field(name):
+def places_by_field(text):
     """Grouped, or the many forests would crowd out the fields that come once."""
     groups = {}
-    for path in list(places(json.loads(parts(name)[0])))[1:]:
+    for path in list(places(json.loads(text)))[1:]:
         groups.setdefault(tuple(key for key in path if isinstance(key, str)), []).append(path)
     return list(groups.values())
 
@@ -285,11 +285,14 @@ STRANGERS += [{tag: {}} for tag in BY_TAG]
 
 
 @FUZZ
-@given(NAMES, st.data())
-def test_changed_fields(load, name, data):
+@given(NAMES, st.booleans(), st.data())
+def test_changed_fields(load, name, as_kept, data):
     text, _, stored = parts(name)
+    if as_kept:  # in an older version's fields, which are converted before they are checked
+        description, *stored = container.read(io.BytesIO(good(name)))
+        text = json.dumps(description)
     description = json.loads(text)
-    *path, key = data.draw(st.sampled_from(places_by_field(name)).flatmap(st.sampled_from))
+    *path, key = data.draw(st.sampled_from(places_by_field(text)).flatmap(st.sampled_from))
     holder = reduce(getitem, path, description)
     if data.draw(st.integers(0, 5)):
         holder[key] = data.draw(st.sampled_from(STRANGERS))

@@ -20,7 +20,17 @@ from mldf.baselines import ECC
 from mldf.core.errors import InputError
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
-from tests.storage.examples import EXAMPLES, KEPT, answer, fitted, frames, rows, table
+from tests.storage.examples import (
+    EXAMPLES,
+    KEPT,
+    answer,
+    fitted,
+    frames,
+    kept_files,
+    kept_tags,
+    rows,
+    table,
+)
 
 
 def reloaded(model, folder):
@@ -59,18 +69,15 @@ def test_every_attribute_and_score_comes_back(name, tmp_path):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_kept_files_of_every_version_give_their_scores(name):
-    assert (KEPT / f"v{container.VERSION}" / f"{name}.mldf").exists(), "see examples.py"
-    for path in KEPT.glob(f"v*/{name}.mldf"):
+    assert kept_files(name), "see examples.py"
+    for path in kept_files(name):
         expected = json.loads(path.with_suffix(".json").read_text())
         np.testing.assert_allclose(answer(load_model(path), rows(name)), expected, atol=1e-6)
 
 
 def test_the_kept_files_hold_every_registered_type():
-    texts = ""
-    for path in KEPT.glob("v*/*.mldf"):
-        with path.open("rb") as file:
-            texts += json.dumps(container.read(file)[0])
-    assert [tag for tag in BY_TAG if f'{{"{tag}": {{' not in texts] == []
+    assert list((KEPT / f"v{container.VERSION}").glob("*.mldf"))
+    assert kept_tags() == BY_TAG.keys()
     bins = load_model(KEPT / "v1" / "pct-forest-sparse.mldf")._bins
     assert bins.n_dense < len(bins.features)
 
@@ -164,7 +171,8 @@ def test_a_very_repetitive_model_is_not_taken_for_a_bomb(tmp_path):
 
 def test_loading_needs_no_pickle_and_no_heavy_library():
     code = (
-        "import sys, mldf; load = mldf.load_model; import mldf.storage\n"
+        "import contextlib, sys; from mldf import load_model as load\n"
+        "with contextlib.suppress(ValueError): load('')  # imports all that any file needs\n"
         "events = set(); sys.addaudithook(lambda event, _: events.add(event))\n"
         "load(sys.argv[1])\n"
         "assert not events & {'pickle.find_class', 'exec', 'import'}, events\n"

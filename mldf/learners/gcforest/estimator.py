@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.utils import Tags, column_or_1d
 
 from mldf.base.estimator import POSITIVE_INTEGER
-from mldf.cascade.base import CascadeClassifier
+from mldf.base.stored import stored_estimator
+from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestTrainer
 from mldf.cascade.loop import Track, Trainer
@@ -31,6 +32,7 @@ def _is_right(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
 ACCURACY = Measure("accuracy", "Accuracy", True, "row", _is_right, log_top_score)
 
 
+@stored_estimator("gcforest", *CASCADE_STATE)
 class GCForestClassifier(CascadeClassifier):
     """A cascade of random and completely random forests, for binary and multi-class targets.
 

@@ -14,7 +14,8 @@ from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
 from mldf.core.threads import thread_map
 from mldf.learners.gcforest.windows import Window
-from mldf.trees.binning import Bins
+from mldf.storage import require, stored
+from mldf.trees.binning import Bins, check_bins
 from mldf.trees.edges import as_float32
 from mldf.trees.estimator import count_candidates
 from mldf.trees.forest import UNLIMITED_DEPTH, Forest, grow_forest, tree_seeds
@@ -39,6 +40,7 @@ def forest_kinds(n_inputs: int) -> list[Growth]:
     ]
 
 
+@stored("patch-forests")
 class PatchForests(NamedTuple):
     """One forest of each kind, from the patches of the rows outside one fold."""
 
@@ -55,7 +57,14 @@ class PatchForests(NamedTuple):
 
         return window.pool(np.vstack(thread_map(score, range(0, n_patches, size), n_threads)))
 
+    def check(self, patch_width: int, n_labels: int) -> None:
+        n_columns = check_bins(self.bins, patch_width)
+        for forest in require.items(self.forests, "forests"):
+            require.valid("forest", forest, n_columns, n_labels)
+        require.that(len(self.forests) == len(KINDS), "a window lacks a kind of forest")
 
+
+@stored("scan")
 class Scan(NamedTuple):
     window: Window
     by_fold: list[PatchForests]
@@ -86,6 +95,11 @@ class Scan(NamedTuple):
                     total = sum(fit.features(self.window, values, n_threads) for fit in fits)
                     out[batch] = total / len(fits)
                     bar.update(len(batch))
+
+    def check(self, n_features: int, n_labels: int) -> None:
+        require.valid("window", self.window, n_features)
+        for fit in require.items(self.by_fold, "folds"):
+            require.valid("patch-forests", fit, self.window.patch_width, n_labels)
 
 
 def scan_rows(

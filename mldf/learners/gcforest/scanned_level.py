@@ -7,12 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mldf.cascade.forest_layer import ForestLayer, ForestTrainer, Recipe
+from mldf.cascade.loop import LayerInput
 from mldf.core.matrices import Matrix
 from mldf.learners.gcforest.patch_forests import Scan, ScanTrainer, scan_rows
 from mldf.learners.gcforest.windows import Window
-from mldf.trees.binning import Binned, Bins
+from mldf.storage import require, stored
+from mldf.trees.binning import Binned, Bins, check_bins
 
 
+@stored("scan-encoder", role="encoder")
 class ScanEncoder(NamedTuple):
     scans: list[Scan]
     bins: list[Bins]  # of each window's features
@@ -21,7 +24,15 @@ class ScanEncoder(NamedTuple):
         pairs = zip(self.scans, self.bins, strict=True)
         return [bins.code(scan_rows([scan], X, n_threads)) for scan, bins in pairs]
 
+    def check(self, n_features: int, n_labels: int) -> None:
+        n_windows = len(require.items(self.scans, "windows"))
+        require.that(len(require.items(self.bins, "bins")) == n_windows, "a window has no bins")
+        for scan, bins in zip(self.scans, self.bins, strict=True):
+            require.valid("scan", scan, n_features, n_labels)
+            check_bins(bins, scan.n_features)
 
+
+@stored("scanned-level", role="layer")
 class ScannedLevel(NamedTuple):
     sublevels: list[ForestLayer]
 
@@ -35,6 +46,15 @@ class ScannedLevel(NamedTuple):
     def gains(self, encoder: ScanEncoder) -> np.ndarray:
         # AttributeError is what `hasattr(model, "feature_importances_")` expects.
         raise AttributeError("A cascade that scans splits on class vectors, not on the features.")
+
+    def check(self, given: LayerInput) -> int:
+        require.that(type(given.encoder) is ScanEncoder, "a scanned level has no scans")
+        n_sublevels, width = len(require.items(self.sublevels, "sub-levels")), given.n_previous
+        require.that(n_sublevels == len(given.encoder.bins), "a window has no sub-level")
+        for sublevel, bins in zip(self.sublevels, given.encoder.bins, strict=True):
+            require.that(type(sublevel) is ForestLayer, "a sub-level is no layer of forests")
+            width = sublevel.check(LayerInput(bins, bins.n_features, width, given.n_labels))
+        return width
 
 
 @dataclass(frozen=True)

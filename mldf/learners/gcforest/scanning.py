@@ -12,11 +12,13 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, Estimator, draw_seed
+from mldf.base.stored import stored_estimator
 from mldf.cascade.folds import assign_folds
 from mldf.core.matrices import Matrix
 from mldf.encoding.target import TargetEncoder
 from mldf.learners.gcforest.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
 from mldf.learners.gcforest.windows import plan_windows
+from mldf.storage import require
 from mldf.tables.cells import numbered
 from mldf.trees.edges import as_float32
 
@@ -33,6 +35,7 @@ SCAN_PARAMETERS: dict[str, Any] = {
 }
 
 
+@stored_estimator("scanner", "_scans", "_target_names", optional=["_sklearn_output_config"])
 class MultiGrainedScanner(TransformerMixin, Estimator):
     """Slide windows over each row, and replace the row by what forests make of its patches.
 
@@ -148,6 +151,17 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         self._scans = trainer.fit(windows)
         self._fitted = True
         return X, folds
+
+    def _check_state(self, n_features: int) -> None:
+        names = require.names(self._target_names, "classes")
+        for scan in require.items(self._scans, "windows"):
+            require.valid("scan", scan, n_features, len(names))
+        output = getattr(self, "_sklearn_output_config", {})  # what `set_output` chose
+        known = type(output) is dict and all(
+            type(form) is str and form in ("default", "pandas", "polars")
+            for form in output.values()
+        )
+        require.that(known, "the form of the output is unknown")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mldf.core.errors import InputError
+from mldf.storage import require, stored
 
 
+@stored("window")
 class Window(NamedTuple):
     """A window on an image whose channels come last. A sequence is an image of height 1."""
 
@@ -71,6 +73,18 @@ class Window(NamedTuple):
                 sizes = np.diff(starts, append=self.stops[axis]).reshape(-1, *[1] * (2 - axis))
                 grid = np.add.reduceat(grid, starts, axis + 1) / sizes
         return grid.reshape(len(grid), -1)
+
+    def check(self, n_features: int) -> None:
+        for sides, count in ((self.image, 3), (self.size, 2)):
+            require.that(type(sides) is tuple and len(sides) == count, "a window lacks a side")
+        for length in (*self.image, *self.size, self.stride):
+            require.integer(length, "a window's side or stride", least=1)
+        require.that(math.prod(self.image) == n_features, "an image is not the size of a row")
+        require.that(min(self.stops) > 0, "a window is larger than its image")
+        known = type(self.pooling) is str and self.pooling in ("max", "mean")
+        require.that(known or self.pooling is None, "a window's pooling is unknown")
+        if self.pool_size is not None:
+            require.integer(self.pool_size, "a pool's size", least=1)
 
 
 def plan_windows(

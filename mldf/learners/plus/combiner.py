@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from mldf.storage import require, stored
+
 N_CONTEXT_TERMS = 5
 _SHARED_PENALTY = 5.0
 _LABEL_PENALTY = 20.0
 _MAX_EASY_PAIRS = 100_000
 
 
+@stored("combiner")
 class Combiner(NamedTuple):
     prior: np.ndarray  # per label, float64
     shared: np.ndarray  # per term, float64
@@ -24,6 +27,11 @@ class Combiner(NamedTuple):
     def scores(self, learners: Sequence[np.ndarray]) -> np.ndarray:
         logits = _weighted_sum(self.shared, _terms(learners, self.prior))
         return expit(logits + _weighted_sum(self.own, _disagreements(learners)))
+
+    def check(self, n_learners: int, n_labels: int) -> None:
+        require.numbers(self.shared, "a combiner's weight", float, 2 * n_learners + N_CONTEXT_TERMS)
+        require.numbers(self.own, "a label's correction", float, 1 + n_learners, n_labels)
+        require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
 
 
 def fit_combiner(

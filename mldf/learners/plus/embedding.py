@@ -10,12 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.matrices import Matrix
-from mldf.trees.binning import Binned, Bins
+from mldf.storage import require, stored
+from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.edges import MISSING
 
 _WORD_SHARE = 0.3  # a column that is zero in all but this share of the rows is treated as a word
 
 
+@stored("points")
 class Points(NamedTuple):
     dense: np.ndarray  # rows × measurements, float32
     words: sparse.csr_array  # rows × words, float32
@@ -27,12 +29,18 @@ class Points(NamedTuple):
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.dense[rows], self.words[rows])
 
+    def check(self, n_dense: int, n_words: int) -> None:
+        n_rows = len(require.numbers(self.dense, "a landmark", np.float32, None, n_dense))
+        require.that(n_rows, "a kernel has no landmarks")
+        require.sparse_matrix(self.words, "a landmark's words", np.float32, n_rows, n_words)
+
 
 class Inputs(NamedTuple):
     binned: Binned
     points: Points
 
 
+@stored("embedding", role="encoder")
 class Embedding(NamedTuple):
     bins: Bins
     is_word: np.ndarray  # per column, bool; every sparse column is one
@@ -74,6 +82,14 @@ class Embedding(NamedTuple):
         lengths = np.sqrt(np.bincount(rows, np.square(words.data), binned.n_rows))
         words.data *= self.word_length / np.maximum(lengths[rows], 1e-12)
         return Inputs(binned, Points(np.ascontiguousarray(dense, np.float32), words))
+
+    def check(self, n_features: int, n_labels: int) -> None:
+        n_columns = check_bins(self.bins, n_features)
+        is_word = require.array(self.is_word, "the list of words", bool, n_columns)
+        require.that(is_word[self.bins.n_dense :].all(), "a sparse column is no word")
+        require.numbers(self.scale, "a scale", np.float32, n_columns, least=0, most=1)
+        require.numbers(self.fill, "a fill", np.float32, np.sum(~is_word), least=0, most=255)
+        require.number(self.word_length, "the length of a row's words")
 
 
 def _word_codes(bins: Bins, binned: Binned, is_word: np.ndarray) -> sparse.csr_array:

@@ -8,7 +8,8 @@ from joblib import effective_n_jobs
 from sklearn.utils._param_validation import StrOptions
 
 from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
-from mldf.cascade.base import CascadeClassifier
+from mldf.base.stored import stored_estimator
+from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.loop import Track, Trainer
 from mldf.cascade.representation import Judge
 from mldf.core.errors import InputError
@@ -17,9 +18,11 @@ from mldf.learners.plus.embedding import Embedding
 from mldf.learners.plus.layer import PARTS, PlusTrainer
 from mldf.learners.plus.objectives import F1_MEASURES, objective_for
 from mldf.measures import MEASURES, Measure
+from mldf.storage import require
 from mldf.trees.training import TrainingSet
 
 
+@stored_estimator("mldf-plus", *CASCADE_STATE, "thresholds_")
 class MLDFPlusClassifier(CascadeClassifier):
     """A short cascade of forests and kernel learners, with calibrated scores and nothing to tune.
 
@@ -89,3 +92,7 @@ class MLDFPlusClassifier(CascadeClassifier):
         search = objective_for(self.measure, Y.shape[1]).search
         if search is not None and track.kept_train is not None:
             _, self.thresholds_ = search(Y, track.kept_train.astype(np.float64), weights)
+
+    def _check_state(self, n_features: int) -> None:
+        super()._check_state(n_features)
+        require.numbers(self.thresholds_, "a threshold", float, self.n_labels_, least=0, most=1)

@@ -10,10 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.jit import kernel
+from mldf.storage import require, stored
 
 _PRIOR_ROWS = 5.0  # each share is smoothed by this many rows at the label's overall share
 
 
+@stored("evidence")
 class Evidence(NamedTuple):
     counts: sparse.csr_array  # words × labels, float64: the weight of the rows with both
     totals: np.ndarray  # per word, float64
@@ -29,6 +31,11 @@ class Evidence(NamedTuple):
         indices = tuple(array.astype(np.int64) for array in layout)
         _strongest(indices, self.counts.data, self.totals, self.prior, Y, weights, scores)
         return scores
+
+    def check(self, n_words: int, n_labels: int) -> None:
+        require.sparse_matrix(self.counts, "the words' counts", float, n_words, n_labels)
+        require.numbers(self.totals, "a word's total", float, n_words, least=0)
+        require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
 
 
 def fit_evidence(

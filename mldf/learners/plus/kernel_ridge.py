@@ -13,6 +13,7 @@ from scipy.linalg import blas, lapack
 from mldf.learners.plus.distances import distance_blocks
 from mldf.learners.plus.embedding import Points
 from mldf.learners.plus.leave_one_out import without_own_trace
+from mldf.storage import require, stored
 
 MAX_EXACT_ROWS = 10_000  # above this, Nyström's approximation on random landmarks
 N_LANDMARKS = 3000
@@ -24,6 +25,7 @@ _PENALTY_STEPS = range(-3, 5)  # powers of 3
 _PENALTY_STEPS_ON_SCORES = range(0, 5)
 
 
+@stored("kernel-ridge")
 class KernelRidge(NamedTuple):
     landmarks: Points
     manhattan: bool
@@ -38,6 +40,14 @@ class KernelRidge(NamedTuple):
     def scores(self, points: Points) -> np.ndarray:
         coefficients = self.coefficients.astype(np.float64)
         return np.vstack([block @ coefficients for _, block in self.blocks(points)]) + self.prior
+
+    def check(self, n_dense: int, n_words: int, n_labels: int) -> None:
+        require.valid("points", self.landmarks, n_dense, n_words)
+        require.flag(self.manhattan, "a kernel's distance")
+        require.number(self.rate, "a kernel's rate")
+        shape = len(self.landmarks.dense), n_labels
+        require.numbers(self.coefficients, "a kernel's coefficient", np.float32, *shape)
+        require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
 
 
 def fit_kernel_ridge(

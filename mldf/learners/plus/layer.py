@@ -10,12 +10,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mldf.cascade.forest_layer import ForestLayer, join_previous
+from mldf.cascade.loop import LayerInput
 from mldf.core.threads import thread_map
 from mldf.learners.plus.combiner import Combiner, fit_combiner
 from mldf.learners.plus.embedding import Embedding, Inputs, Points
 from mldf.learners.plus.evidence import Evidence, fit_evidence
 from mldf.learners.plus.kernel_ridge import KernelRidge, fit_kernel_ridge
 from mldf.learners.plus.leave_one_out import without_own_trace
+from mldf.storage import require, stored
 from mldf.trees.forest import UNLIMITED_DEPTH, Forest, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
 
@@ -23,6 +25,7 @@ N_TREES = 200
 PARTS = frozenset({"forests", "kernels", "evidence", "combiner", "label corrections"})
 
 
+@stored("plus-layer", role="layer")
 class PlusLayer(NamedTuple):
     forests: ForestLayer  # one fit of each kind
     kernels: list[KernelRidge]
@@ -45,6 +48,24 @@ class PlusLayer(NamedTuple):
 
     def gains(self, encoder: Embedding) -> np.ndarray:
         return self.forests.gains(encoder.bins)
+
+    def check(self, given: LayerInput) -> int:
+        embedding, _, n_previous, n_labels = given
+        require.that(type(embedding) is Embedding, "a layer of MLDF+ has no embedding")
+        require.that(type(self.forests) is ForestLayer, "a layer of MLDF+ has no forests")
+        require.that(n_previous in (0, n_labels), "a layer of MLDF+ follows one of another kind")
+        self.forests.check(given._replace(encoder=embedding.bins))
+        n_dense, n_words = len(embedding.fill), int(embedding.is_word.sum())
+        if n_previous:
+            n_dense, n_words = n_previous, 0
+        for kernel in require.items(self.kernels, "kernels"):
+            require.valid("kernel-ridge", kernel, n_dense, n_words, n_labels)
+        n_learners = len(self.forests.forests) + len(self.kernels) + (n_previous > 0)
+        if self.evidence is not None:
+            require.valid("evidence", self.evidence, n_words, n_labels)
+            n_learners += 1
+        require.valid("combiner", self.combiner, n_learners, n_labels)
+        return n_labels
 
 
 def _points(inputs: Inputs, previous: np.ndarray | None) -> Points:
