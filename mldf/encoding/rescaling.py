@@ -18,6 +18,10 @@ _ROUNDING = 2.0**-49  # values that are this close, relative to their size, are 
 _ENOUGH_VALUES = 4096  # a feature that keeps as many has lost nothing that matters
 _LARGEST = 2.0**60  # its square is within float32, and so is that of its inverse
 _BLOCK_CELLS = 1 << 20
+_SAMPLE_ROWS = 200
+
+# Some features, their values end to end and sorted within each, and where each one starts.
+_SortedValues = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @stored("rescaling")
@@ -67,7 +71,9 @@ def _lost(values: np.ndarray) -> np.ndarray:
     narrow, gaps = values.astype(np.float32), np.diff(values)
     differs = gaps > _ROUNDING * np.abs(values[1:])
     merges = (narrow[1:] == narrow[:-1]) | (gaps < 1 / _LARGEST)
-    return np.append(differs & merges, False) | (np.abs(values) > _LARGEST)
+    lost = np.abs(values) > _LARGEST
+    lost[:-1] |= differs & merges
+    return lost
 
 
 def _cure(values: np.ndarray) -> tuple[float, float]:
@@ -86,30 +92,37 @@ def _cure(values: np.ndarray) -> tuple[float, float]:
 
 def _features_that_lose(X: Matrix) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each feature that loses any value, with its sorted distinct values."""
-    for first, values, starts in _sorted_by_feature(X):
+    for features, values, starts in _dense_blocks(X) if isinstance(X, np.ndarray) else _nonzeros(X):
         owners = starts.searchsorted(np.flatnonzero(_lost(values)), "right") - 1
-        for feature in np.unique(owners).tolist():
-            own = np.unique(values[starts[feature] : starts[feature + 1]])
-            yield first + feature, own[~np.isnan(own)]
+        for at in np.unique(owners):
+            own = np.unique(values[starts[at] : starts[at + 1]])
+            yield int(features[at]), own[~np.isnan(own)]
 
 
-def _sorted_by_feature(X: Matrix) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Yield blocks: the first feature, the values sorted within each feature, and its start."""
-    if isinstance(X, np.ndarray):
-        width = max(1, _BLOCK_CELLS // len(X))
-        for first in range(0, X.shape[1], width):
-            if not _is_exact(block := X[:, first : first + width]):
-                values = np.array(block.T, order="C")
-                values.sort(axis=1)
-                yield first, values.ravel(), np.arange(len(values) + 1) * len(X)
-    elif not _is_exact(X.data):
+def _dense_blocks(X: np.ndarray) -> Iterator[_SortedValues]:
+    width = max(1, _BLOCK_CELLS // len(X))
+    for first in range(0, X.shape[1], width):
+        if not _is_exact(block := X[:, first : first + width]):
+            # Sorting takes time, and a sample with many values, all of them kept, settles it.
+            sample = np.sort(block[:: max(1, len(X) // _SAMPLE_ROWS)].T)
+            loses = _lost(sample.ravel()).reshape(sample.shape).any(axis=1)
+            doubtful = np.flatnonzero(
+                loses | ((np.diff(sample) > 0).sum(axis=1) < _SAMPLE_ROWS / 2)
+            )
+            values = np.sort(block[:, doubtful].T).ravel()
+            yield first + doubtful, values, np.arange(len(doubtful) + 1) * len(X)
+
+
+def _nonzeros(X: sparse.csr_matrix) -> Iterator[_SortedValues]:
+    """Like `_dense_blocks`, with one zero standing for all that a feature does not store."""
+    if not _is_exact(X.data):
         has_zeros = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0])
         values, features = np.append(X.data, 0 * has_zeros), np.append(X.indices, has_zeros)
         order = values.argsort()
         # With a row per value, the conversion to columns is a stable sort by feature.
         parts = values[order], features[order], np.arange(len(order) + 1)
         by_feature = sparse.csr_matrix(parts, (len(order), X.shape[1])).tocsc()
-        yield 0, by_feature.data, by_feature.indptr
+        yield np.arange(X.shape[1]), by_feature.data, by_feature.indptr
 
 
 def _is_exact(values: np.ndarray) -> bool:

@@ -178,6 +178,6 @@ class TableEncoder(NamedTuple):
                 "The model was fitted on a data frame with categories or an identifier column, so "
                 f"new rows must be a data frame too, or its {self.n_encoded} encoded features."
                 if self.encoders
-                else f"it has {X.shape[1]} features, and the model {self.n_encoded}"
+                else f"X has {X.shape[1]} features, but the model expects {self.n_encoded}."
             )
         return X
