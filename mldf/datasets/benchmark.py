@@ -16,8 +16,8 @@ from mldf.datasets.training_rows import learn_features
 from mldf.encoding.labels import column_signs
 from mldf.encoding.target import TargetEncoder
 from mldf.tables import frames
-from mldf.tables.arff_header import read_label_names
 from mldf.tables.formats import read_table
+from mldf.tables.mulan_xml import read_label_names
 from mldf.tables.reading import Request, naming
 
 # The literature gives labels per row to three decimals, rounded or cut.

@@ -1,4 +1,9 @@
-"""Fetching a catalogue file: from the mirror or its address, verified, and whole or not at all."""
+"""Fetching a catalogue file: from the mirror or its address, verified, and whole or not at all.
+
+pooch would leave most of this to be written around it. It retries a 404, ignores Retry-After, has
+no cap on the size, replaces a wrong file in place of refusing it, logs a mirror's password, and
+stores files that only their owner can read.
+"""
 
 import hashlib
 import os

@@ -29,7 +29,7 @@ from mldf.tables.cells import named_like_identifier, numbered, show_some
 from mldf.tables.formats import read_table
 from mldf.tables.limits import check_shape
 from mldf.tables.reading import FileInfo, naming
-from mldf.tables.text import plain_name
+from mldf.tables.source import plain_name
 
 FORM_OPTIONS = ("header", "decimal", "encoding")
 

@@ -18,7 +18,7 @@ from mldf.tables import frames
 from mldf.tables.cells import MISSING, as_text, numbered, show, show_some
 from mldf.tables.formats import read_table
 from mldf.tables.reading import FileInfo, naming
-from mldf.tables.text import plain_name
+from mldf.tables.source import plain_name
 
 
 def read_training_rows(path: Path, options: Options) -> Dataset:

@@ -168,7 +168,7 @@ def _identity(entry: DatasetEntry) -> Any:
     if entry.path is None:
         files = CATALOGUE[entry.name].files if entry.name in CATALOGUE else ()
         return [entry.name, *(REMOTE_FILES[entry.name, file].sha256 for file in files)]
-    from mldf.tables.arff_header import find_xml
+    from mldf.tables.mulan_xml import find_xml
 
     paths = [path for path in (entry.path, find_xml(entry.path)) if path]
     return [entry.options, entry.path.suffixes, *map(_file_digest, paths)]

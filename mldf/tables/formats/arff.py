@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import arff
@@ -13,17 +12,18 @@ from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
-from mldf.tables.arff_header import (
+from mldf.tables.cells import named_like_identifier, show, tidy
+from mldf.tables.formats.arff_header import (
     QUOTED,
     Attribute,
     declared_labels,
     read_header,
     without_comment,
 )
-from mldf.tables.cells import named_like_identifier, show, tidy
 from mldf.tables.frames import make_frame
 from mldf.tables.limits import check_shape
 from mldf.tables.reading import FileInfo, Request
+from mldf.tables.source import Source
 
 _BATCH_CELLS = 200_000
 _CELL = re.compile(rf"{QUOTED}|[^\s,]++")
@@ -32,14 +32,16 @@ _SEPARATED_BY_BLANKS = re.compile(rf"""(?:{QUOTED}|[^,'"])*+""")
 Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # row, column and text (None if missing)
 
 
-def recognises(lines: list[str]) -> bool:
-    return next(filter(None, map(without_comment, lines)), "").lower().startswith("@relation")
+def recognises(source: Source) -> bool:
+    first = next(filter(None, map(without_comment, source.lines)), "")
+    return source.suffix == ".arff" or first.lower().startswith("@relation")
 
 
-def read(path: Path, lines: list[str], request: Request) -> tuple[pd.DataFrame, FileInfo]:
+def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
+    lines = source.lines
     header = read_header(lines)
     try:
-        labels = declared_labels(path, header)
+        labels = declared_labels(source.path, header)
     except InputError:
         if not request.labels_chosen:
             raise

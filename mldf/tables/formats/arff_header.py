@@ -8,19 +8,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from defusedxml import ElementTree
-
 from mldf.core.errors import InputError
 from mldf.tables.cells import show, show_some, tidy
-from mldf.tables.reading import parsing
-from mldf.tables.text import plain_name
+from mldf.tables.mulan_xml import find_xml, read_label_names
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"""({QUOTED}|[^\s{{'"][^\s{{]*+)\s*+(.+)""")
 _VALUE = re.compile(rf"{QUOTED}|[^,\s][^,\t]*+")
 _BEFORE_COMMENT = re.compile(rf"""(?:{QUOTED}|[^%'"])*+(?=%)""")
 _MEKA_OPTION = re.compile(r"""(?:^|[\s:'"])-C\s*([-+]?\d{1,18})\b""")
-_PART_SUFFIX = re.compile(r"[-_.](train|test|tra|tst)\d*$", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -96,33 +92,9 @@ def declared_labels(path: Path, header: Header) -> list[str] | None:
     return None
 
 
-def find_xml(path: Path) -> Path | None:
-    """For `birds-train.arff`, that is `birds-train.xml` or else `birds.xml`."""
-    stem = plain_name(path).stem
-    siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
-    for name in (f"{stem}.xml", f"{_PART_SUFFIX.sub('', stem)}.xml"):
-        if path.with_name(name).is_file():
-            return path.with_name(name)
-        if name.lower() in siblings:
-            return siblings[name.lower()]
-    return None
-
-
 def _labels_in_xml(xml: Path, names: list[str]) -> list[str]:
     listed, present = read_label_names(xml), set(names)
     if unknown := [name for name in listed if name not in present]:
         raise InputError(f"{xml.name} lists labels that are not attributes: {show_some(unknown)}")
     chosen = set(listed)
     return [name for name in names if name in chosen]
-
-
-def read_label_names(xml: Path) -> list[str]:
-    """The names in a Mulan XML file, nested ones included."""
-    try:
-        with parsing("XML"):
-            labels = ElementTree.parse(xml).getroot().findall(".//{*}label")
-    except InputError as error:
-        raise InputError(f"{xml.name}: {error}") from None
-    if not labels or any("name" not in label.attrib for label in labels):
-        raise InputError(f'{xml.name} should list each label as <label name="..."/>')
-    return [tidy(label.attrib["name"]) for label in labels]

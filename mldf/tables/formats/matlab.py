@@ -1,7 +1,5 @@
 """MATLAB files with a feature matrix and a label matrix, whole or in train and test parts."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -9,18 +7,23 @@ from scipy import sparse
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, to_dense
 from mldf.tables.cells import numbered, show, show_some
+from mldf.tables.formats.matlab_guard import MatFile
 from mldf.tables.frames import assemble, make_frame
 from mldf.tables.limits import check_shape
-from mldf.tables.matlab_variables import MatFile
 from mldf.tables.reading import FileInfo, Request, parsing
+from mldf.tables.source import Source
 
 _FEATURES = ("data", "x", "features", "feature", "fea")
 _LABELS = ("target", "targets", "y", "labels", "label", "gnd")
 
 
-def read(path: Path, request: Request) -> tuple[pd.DataFrame, FileInfo]:
+def recognises(source: Source) -> bool:
+    return source.suffix == ".mat" or source.start.startswith(b"MATLAB 5.0 MAT-file")
+
+
+def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     with parsing("a MAT file"):
-        file = MatFile(path)
+        file = MatFile(source.content())
         parts = [_part(file, *pair, request.n_features) for pair in _choose(list(file.variables))]
     if len({(X.shape[1], Y.shape[1]) for X, Y in parts}) > 1:
         raise InputError("the train and test parts differ in their number of features or labels")

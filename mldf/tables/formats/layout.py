@@ -10,7 +10,7 @@ from itertools import islice
 
 from mldf.core.errors import InputError
 from mldf.tables.cells import MISSING, YES_NO, numbered, tidy
-from mldf.tables.decimals import is_number
+from mldf.tables.formats.decimals import is_number
 from mldf.tables.limits import MAX_LINE, check_shape
 from mldf.tables.reading import Request
 

@@ -11,18 +11,24 @@ import numpy as np
 import pandas as pd
 
 from mldf.core.errors import InputError
-from mldf.tables import decimals
 from mldf.tables.cells import MISSING, named_like_identifier, show
+from mldf.tables.formats import decimals
+from mldf.tables.formats.layout import Layout, find_layout, records
 from mldf.tables.frames import make_frame
-from mldf.tables.layout import Layout, find_layout, records
 from mldf.tables.limits import check_shape
 from mldf.tables.reading import FileInfo, Request
+from mldf.tables.source import Source
 
 _BATCH_CELLS = 200_000
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
-def read(lines: list[str], request: Request) -> tuple[pd.DataFrame, FileInfo]:
+def recognises(source: Source) -> bool:
+    return True
+
+
+def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
+    lines = source.lines
     layout = find_layout(lines, request)
     names = [name or f"Unnamed: {position}" for position, name in enumerate(layout.names)]
     check_shape(sum(map(bool, lines)), len(names))

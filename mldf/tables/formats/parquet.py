@@ -1,6 +1,5 @@
 """Parquet, through pyarrow."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,10 +10,15 @@ import pyarrow.parquet as pq
 from mldf.tables import frames
 from mldf.tables.limits import check_bytes, check_shape
 from mldf.tables.reading import FileInfo, Request, parsing
+from mldf.tables.source import Source
 
 
-def read(path: Path, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    content = pa.py_buffer(path.read_bytes())
+def recognises(source: Source) -> bool:
+    return source.suffix == ".parquet" or source.start.startswith(b"PAR1\x15")
+
+
+def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
+    content = pa.py_buffer(source.content())
     with parsing("a Parquet file"):
         file = pq.ParquetFile(content)
         _check_size(content, file.metadata)

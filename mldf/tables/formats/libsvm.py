@@ -16,7 +16,8 @@ from mldf.core.errors import InputError
 from mldf.tables.cells import numbered, show
 from mldf.tables.frames import make_frame
 from mldf.tables.limits import MAX_COLUMNS, check_shape
-from mldf.tables.reading import FileInfo
+from mldf.tables.reading import FileInfo, Request
+from mldf.tables.source import Source
 
 _SIZES = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*", re.ASCII)
 _ROW = re.compile(r"\s*+([-+\d]++(,\s?[-+\d]++)*+\s++)?(\d++:[^\s,]++\s*+)++(#.*)?")
@@ -25,14 +26,17 @@ _LABELS = re.compile(r"\s*+\d++(,\s*+\d++)++(?!:)")
 Parsed = tuple[sparse.csr_matrix, list[tuple[float, ...]]]
 
 
-def recognises(lines: list[str]) -> bool:
-    sample = list(islice(filter(_has_content, lines), 50))
+def recognises(source: Source) -> bool:
+    if source.suffix in (".svm", ".libsvm", ".csv", ".tsv"):
+        return source.suffix.endswith("svm")
+    sample = list(islice(filter(_has_content, source.lines), 50))
     if len(sample) == 1 and _SIZES.fullmatch(sample[0]):
         return True
     return any(map(_ROW.fullmatch, sample))
 
 
-def read(lines: list[str]) -> tuple[pd.DataFrame, FileInfo]:
+def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
+    lines = source.lines
     # A lone space is how scikit-learn writes a row that has neither labels nor features.
     rows = {n: line for n, line in enumerate(lines, 1) if line == " " or _has_content(line)}
     if not rows:

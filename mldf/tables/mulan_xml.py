@@ -1,0 +1,37 @@
+"""The XML file that names the labels of an ARFF file. Finding it loads no numerical library."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from defusedxml import ElementTree
+
+from mldf.core.errors import InputError
+from mldf.tables.reading import parsing
+from mldf.tables.source import plain_name
+
+_PART_SUFFIX = re.compile(r"[-_.](train|test|tra|tst)\d*$", re.IGNORECASE)
+
+
+def find_xml(path: Path) -> Path | None:
+    """Return the XML file: for `birds-train.arff`, `birds-train.xml` or else `birds.xml`."""
+    stem = plain_name(path).stem
+    siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
+    for name in (f"{stem}.xml", f"{_PART_SUFFIX.sub('', stem)}.xml"):
+        if path.with_name(name).is_file():
+            return path.with_name(name)
+        if name.lower() in siblings:
+            return siblings[name.lower()]
+    return None
+
+
+def read_label_names(xml: Path) -> list[str]:
+    """Return the names in a Mulan XML file, nested ones included."""
+    try:
+        with parsing("XML"):
+            labels = ElementTree.parse(xml).getroot().findall(".//{*}label")
+    except InputError as error:
+        raise InputError(f"{xml.name}: {error}") from None
+    if not labels or any("name" not in label.attrib for label in labels):
+        raise InputError(f'{xml.name} should list each label as <label name="..."/>')
+    return [unicodedata.normalize("NFC", label.attrib["name"].strip()) for label in labels]
