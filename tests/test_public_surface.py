@@ -41,20 +41,24 @@ def command_line():
             yield from (f"mldf {name} {flag}" for flag in parameter.opts + parameter.secondary_opts)
 
 
-def config_keys(schema, path="config"):
+def config_keys(schema, definitions, path="config"):
     if isinstance(schema, dict):
+        if "$ref" in schema:
+            yield from config_keys(
+                definitions[schema["$ref"].rpartition("/")[2]], definitions, path
+            )
         for key, value in schema.get("properties", {}).items():
             yield f"{path} {key}"
-            yield from config_keys(value, f"{path} {key}")
-        schema = [value for key, value in schema.items() if key != "properties"]
+            yield from config_keys(value, definitions, f"{path} {key}")
+        schema = [value for key, value in schema.items() if key not in ("properties", "$defs")]
     for part in schema if isinstance(schema, list) else ():
-        yield from config_keys(part, path)
+        yield from config_keys(part, definitions, path)
 
 
 def surface():
     schema = yaml.safe_load((WORKFLOW / "schemas/config.schema.yaml").read_text("utf-8"))
     methods = (f"method {name}" for name in STUDY_METHODS)
-    return {*python_names(), *command_line(), *config_keys(schema), *methods}
+    return {*python_names(), *command_line(), *config_keys(schema, schema["$defs"]), *methods}
 
 
 def test_nothing_public_is_lost_or_added_by_accident():

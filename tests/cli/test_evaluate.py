@@ -102,3 +102,14 @@ def test_a_missing_label_is_named():
     assert "new.csv: it has no column for the model's labels 'coot'" in refusal(
         *EVALUATE, "new.csv"
     )
+
+
+def test_any_measures_can_be_asked_for():
+    found = facts(
+        *EVALUATE, "test.csv", "--measure", "precision_at_1,brier", "--measure", "micro_f1"
+    )
+    test = ponds(40, seed=1)
+    scores = load_model("ponds.mldf").predict_proba(test)
+    assert list(found)[1:4] == ["precision_at_1", "brier", "micro_f1"] and "coverage" not in found
+    assert found["brier"] == pytest.approx(((scores - test[BIRDS]) ** 2).mean(axis=None))
+    assert "micro_f1" in refusal(*EVALUATE, "test.csv", "--measure", "micro_f")

@@ -1,27 +1,34 @@
 """`mldf evaluate`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mldf.cli.console import note, print_json, print_table
 from mldf.cli.options import given_only, jobs_option, json_option, reading_options
 
-_MORE_TITLES = {
-    "micro_f1": "Micro-F1",
-    "macro_f1": "Macro-F1",
-    "row_f1": "F1 per row",
-    "subset_accuracy": "Subset accuracy",
-}
+if TYPE_CHECKING:
+    from mldf.measures import Measure
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
+@click.option(
+    "--measure",
+    "--measures",
+    "measures",
+    metavar="NAME",
+    multiple=True,
+    help="A measure to print in place of the usual ten, such as precision_at_3. Repeat it, or "
+    "write a,b,c.",
+)
 @reading_options
 @jobs_option
 @json_option
-def evaluate(model_file: str, file: str, jobs: int, as_json: bool, **options: Any) -> None:
+def evaluate(
+    model_file: str, file: str, measures: tuple[str, ...], jobs: int, as_json: bool, **options: Any
+) -> None:
     """Score a model on a data file with known labels.
 
     It prints the six measures, F1, subset accuracy and a table by label. Columns and labels are
@@ -29,20 +36,25 @@ def evaluate(model_file: str, file: str, jobs: int, as_json: bool, **options: An
 
     \b
       mldf evaluate ponds.mldf test.csv
+      mldf evaluate ponds.mldf test.csv --measure micro_f1 --measure precision_at_3
       mldf evaluate ponds.mldf tagged.csv --tags birds --json
     """
-    from mldf.cli.assessment import assess
+    from mldf.cli.assessment import DEFAULT_MEASURES, assess
     from mldf.cli.inputs import new_rows, saved_model
     from mldf.cli.predictions import predict_rows
     from mldf.datasets.dataset import checksum
+    from mldf.measures import find_measure
     from mldf.tables.cells import show_some
 
+    asked = [name.strip() for given in measures for name in given.split(",")]
+    chosen = [find_measure(name) for name in asked or DEFAULT_MEASURES]
     model = saved_model(model_file, jobs)
     data = new_rows(file, model, given_only(options), with_labels=True)
-    facts = assess(data.Y, *predict_rows(model, data), data.label_names)
+    scores, decided = predict_rows(model, data)
+    facts = assess(data.Y, scores, decided, data.label_names, [each.name for each in chosen])
     multilabel = data.target_encoder.multilabel
     if not multilabel:
-        facts = {"accuracy": facts["subset_accuracy"]} | facts
+        facts = {"accuracy": find_measure("subset_accuracy").score(data.Y, decided)} | facts
 
     if unknown := data.unknown_labels:
         fate = "left out" if multilabel else "counted as wrong"
@@ -52,19 +64,16 @@ def evaluate(model_file: str, file: str, jobs: int, as_json: bool, **options: An
     if as_json:
         print_json(facts | {"unknown_labels": unknown})
     else:
-        _print(facts)
+        _print(facts, chosen)
 
 
-def _print(facts: dict[str, Any]) -> None:
-    from mldf.measures import MEASURES
-
+def _print(facts: dict[str, Any], measures: list["Measure"]) -> None:
     lines = [("Rows", facts["rows"], "")]
     if "accuracy" in facts:
         lines.append(("Accuracy", facts["accuracy"], "higher is better"))
-    for name, measure in MEASURES.items():
+    for measure in measures:
         better = "higher" if measure.higher_is_better else "lower"
-        lines.append((measure.title, facts[name], f"{better} is better"))
-    lines += [(title, facts[name], "higher is better") for name, title in _MORE_TITLES.items()]
+        lines.append((measure.title, facts[measure.name], f"{better} is better"))
     print_table(lines, "<><")
     click.echo()
     headings = ("Label", "Rows", "Predicted", "Precision", "Recall", "F1", "AUC")

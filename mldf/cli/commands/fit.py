@@ -16,21 +16,13 @@ from mldf.cli.options import (
 )
 from mldf.cli.output import writable_path
 from mldf.core.errors import InputError
+from mldf.measures import MEASURES
 from mldf.methods import METHODS
 
 DEFAULT_METHOD = "mldf-plus"
 _CLASS_METHOD = "gcforest"
 # A model file holds no pipeline.
 _SAVEABLE = [name for name, each in METHODS.items() if each.recipe["estimator"].startswith("mldf.")]
-# Spelt out, since importing the measures would make --help wait for numba.
-_MEASURES = (
-    "hamming_loss",
-    "one_error",
-    "coverage",
-    "ranking_loss",
-    "average_precision",
-    "macro_auc",
-)
 _PLUS_MEASURES = ("micro_f1", "macro_f1")
 _FLAGS = {"windows": "--window", "input_shape": "--input-shape"}
 
@@ -56,8 +48,8 @@ def _shape(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option(
     "--measure",
     metavar="NAME",
-    type=click.Choice([*_MEASURES, *_PLUS_MEASURES]),
-    help=f"What to optimise: {', '.join(_MEASURES)}; with mldf-plus, also "
+    type=click.Choice([*MEASURES, *_PLUS_MEASURES]),
+    help=f"What to optimise: {', '.join(MEASURES)}; with mldf-plus, also "
     f"{' and '.join(_PLUS_MEASURES)}. The default is average_precision.",
 )
 @click.option(
