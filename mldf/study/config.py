@@ -41,7 +41,7 @@ class DatasetEntry:
         """Every file of the user's that is read."""
         if self.path is None:
             return []
-        from mldf.tables.arff_header import find_xml
+        from mldf.tables.mulan_xml import find_xml
 
         parts = [part for part in (self.path, self.test_path) if part]
         return [file for part in map(Path, parts) for file in (part, find_xml(part)) if file]
