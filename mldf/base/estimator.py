@@ -1,14 +1,12 @@
 """What every estimator shares: its encoders, and one rule from scores to labels."""
 
 import os
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_consistent_length, check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.inputs import check_labels_to_learn, float_matrix, row_weights
@@ -22,9 +20,6 @@ from mldf.tables.frames import column_names
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
 _MARGIN = 1e-15
-
-POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
-COMMON_PARAMETERS: dict[str, Any] = {"n_jobs": [Integral, None], "random_state": ["random_state"]}
 
 
 def draw_seed(random_state: Any) -> int:

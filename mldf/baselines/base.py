@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from threadpoolctl import ThreadpoolController
 
 from mldf.base.estimator import MultiLabelClassifier
+from mldf.base.parameters import Interval
 from mldf.baselines.scaling import Scaler
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress

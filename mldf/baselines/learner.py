@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.validation import has_fit_parameter
 
+from mldf.base.parameters import HasMethods
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 

@@ -1,1 +1,1 @@
-"""The cascade loop, its layers and reuse rules, and the estimators made of them. Internal."""
+"""The cascade loop, its layers and reuse rules, and the base class of cascade estimators."""

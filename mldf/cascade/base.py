@@ -23,7 +23,7 @@ CASCADE_STATE = ("_encoder", "_stages", "n_layers_", "history_")
 
 
 class CascadeClassifier(MultiLabelClassifier):
-    """A subclass says how a layer is trained, and how a track grows."""
+    """A subclass gives the measure, the trainer of its layers, and its reuse and stopping rules."""
 
     max_layers: int
     n_jobs: int | None
@@ -50,6 +50,7 @@ class CascadeClassifier(MultiLabelClassifier):
         self._keep(track)
 
     def _keep(self, track: Track) -> None:
+        """Store the layers up to the best one, once growth has ended."""
         self._stages = track.stages[: track.n_kept]
         self.n_layers_ = track.n_kept
         self.history_ = [
@@ -86,7 +87,7 @@ class CascadeClassifier(MultiLabelClassifier):
         return map(self._decide, self.staged_predict_proba(X))
 
     def _layer_gains(self) -> list[np.ndarray]:
-        """Per kept layer, the shares of the features and then of the previous layer's columns."""
+        """Return the importances of each kept layer, (n_features + n_previous,), summing to 1."""
         check_is_fitted(self)
         gains = [stage.layer.gains(self._encoder) for stage in self._stages]
         return [layer / (layer.sum() or 1) for layer in gains]

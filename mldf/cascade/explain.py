@@ -1,4 +1,4 @@
-"""Looking inside a fitted cascade: what each layer draws on, and what each layer gained."""
+"""A fitted cascade's table of importances by layer, and its plot of scores by layer."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,7 @@ def checked_names(given: Sequence[Any] | None, default: list[str], argument: str
 
 
 def measure_name(model: Any) -> str:
-    """What a cascade's `history_` scores. One that takes no measure grows by accuracy."""
+    """Return the name of the measure in `history_`. gcForest has no such parameter: accuracy."""
     measure = getattr(model, "measure", "accuracy")
     return measure if isinstance(measure, str) else getattr(measure, "__name__", "measure")
 
@@ -33,7 +33,7 @@ def measure_name(model: Any) -> str:
 def importance_frame(
     gains: Sequence[np.ndarray], features: list[str], labels: list[str]
 ) -> pd.DataFrame:
-    """A layer's gains are the features', then any number of blocks with one column per label."""
+    """Each layer's gains are (n_features + k * n_labels,); the k blocks are summed by label."""
     layers = {}
     for depth, layer in enumerate(gains, 1):
         own, previous = np.split(layer, [len(features)])

@@ -7,7 +7,7 @@ from mldf.trees.training import LabelSets
 
 
 def assign_folds(Y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
-    """Return each row's fold. Rows with the same labels are spread evenly over the folds."""
+    """Return each row's fold, (n_rows,). Rows with the same labels are spread over the folds."""
     if len(Y) < 2:
         raise InputError(f"A cascade needs at least 2 training rows; got n_samples = {len(Y)}.")
     shuffled = np.random.default_rng(seed).permutation(len(Y))

@@ -15,7 +15,7 @@ from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.forest import Forest, grow_forest, tree_seeds
 from mldf.trees.training import Growth, TrainingSet
 
-# From a layer's depth and its number of inputs to its forests: how each grows, and how many trees.
+# Given a layer's depth and number of inputs, it returns each forest's growth and number of trees.
 Recipe: TypeAlias = Callable[[int, int], Sequence[tuple[Growth, int]]]
 
 _LEAST_ROWS_PER_THREAD = 64
@@ -61,7 +61,7 @@ class ForestLayer(NamedTuple):
 def join_previous(
     data: TrainingSet, previous: np.ndarray | None, n_threads: int
 ) -> tuple[TrainingSet, Bins | None]:
-    """Put the previous representation before the features. Return its bins too, for new rows."""
+    """Return the rows with `previous` binned in front of the features, and its bins."""
     if previous is None:
         return data, None
     bins = Bins.learn(previous, n_threads, all_dense=True)
@@ -70,6 +70,8 @@ def join_previous(
 
 @dataclass(frozen=True)
 class ForestTrainer:
+    """Fits layers of forests to the same binned rows and folds."""
+
     recipe: Recipe
     encoder: Bins
     data: TrainingSet

@@ -23,7 +23,7 @@ from mldf.storage import require, stored
 
 @stored("unchanged", role="encoder")
 class Unchanged(NamedTuple):
-    """The encoder of learners that read the features themselves."""
+    """The encoder for scikit-learn learners, which take the features unbinned."""
 
     def code(self, X: Matrix, n_threads: int = 1) -> Matrix:
         return X
@@ -41,8 +41,8 @@ class LearnerLayer(NamedTuple):
         X = _join(inputs, previous)
 
         def score(fits: list[Any]) -> np.ndarray:
-            readable = _readable(fits[0], X)
-            return np.mean([label_scores(fit, readable, self.n_labels) for fit in fits], axis=0)
+            rows = _accepted_form(fits[0], X)
+            return np.mean([label_scores(fit, rows, self.n_labels) for fit in fits], axis=0)
 
         return np.hstack(thread_map(score, self.learners, n_threads), dtype=np.float32)
 
@@ -61,6 +61,8 @@ class LearnerLayer(NamedTuple):
 
 @dataclass(frozen=True)
 class LearnerTrainer:
+    """Fits layers of copies of `learners` to the same rows and folds."""
+
     learners: Sequence[Any]
     X: Matrix
     Y: np.ndarray
@@ -79,11 +81,15 @@ class LearnerTrainer:
 
         def fit(kind_and_fold: tuple[int, int]) -> Any:
             kind, fold = kind_and_fold
-            learner = _fresh_copy(self.learners[kind], (self.seed, depth, kind, fold))
+            learner = _seeded_clone(self.learners[kind], (self.seed, depth, kind, fold))
             seen, unseen = np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
             weights = None if self.weights is None else self.weights[seen]
-            fitted = _fit_any(learner, _readable(learner, X[seen]), self.Y[seen], weights)
-            scores[unseen, kind] = label_scores(fitted, _readable(learner, X[unseen]), n_labels)
+            fitted = _fit_on_labels(
+                learner, _accepted_form(learner, X[seen]), self.Y[seen], weights
+            )
+            scores[unseen, kind] = label_scores(
+                fitted, _accepted_form(learner, X[unseen]), n_labels
+            )
             return fitted
 
         fits = thread_map(fit, product(range(len(self.learners)), range(n_folds)), self.n_threads)
@@ -99,13 +105,13 @@ def _join(X: Matrix, previous: np.ndarray | None) -> Matrix:
     return sparse.hstack([X, sparse.csr_matrix(previous)], format="csr")
 
 
-def _readable(learner: Any, X: Matrix) -> Matrix:
+def _accepted_form(learner: Any, X: Matrix) -> Matrix:
     learner = learner.estimator if isinstance(learner, PerLabel) else learner
     return X if isinstance(X, np.ndarray) or get_tags(learner).input_tags.sparse else X.toarray()
 
 
-def _fresh_copy(learner: Any, seed: tuple[int, ...]) -> Any:
-    """Seeds that the caller left open, at any depth of nesting, follow the cascade's."""
+def _seeded_clone(learner: Any, seed: tuple[int, ...]) -> Any:
+    """Clone the learner, and seed every `random_state` in it that is None, nested ones too."""
     learner = clone(learner)
     value = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
     unseeded = [
@@ -116,7 +122,7 @@ def _fresh_copy(learner: Any, seed: tuple[int, ...]) -> Any:
     return learner.set_params(**dict.fromkeys(unseeded, value))
 
 
-def _fit_any(learner: Any, X: Matrix, Y: np.ndarray, weights: np.ndarray | None) -> Any:
+def _fit_on_labels(learner: Any, X: Matrix, Y: np.ndarray, weights: np.ndarray | None) -> Any:
     if weights is not None and not has_fit_parameter(learner, "sample_weight"):
         raise InputError(f"sample_weight was given, but {type(learner).__name__} takes none.")
     options = {} if weights is None else {"sample_weight": weights}

@@ -1,7 +1,7 @@
 """The cascade loop, with measure-aware layer growth.
 
-A track is one cascade: a measure, a reuse rule, and the representation reached so far. Tracks that
-have reached the same representation share the next layer.
+Several cascades can grow together, such as one per measure. Each is a `Track`. While their
+representations are the same, their next layer is fitted once and shared.
 """
 
 import time
@@ -22,7 +22,7 @@ LEAST_IMPROVEMENT = 1e-4
 
 class Encoder(Protocol):
     def code(self, X: Matrix, n_threads: int = 1) -> Any:
-        """Put rows in the form that the layers read. It is done once for all layers."""
+        """Return the rows in the form that the layers read, such as binned. Done once for all."""
 
     def check(self, n_features: int, n_labels: int) -> None:
         """Check an encoder from a model file."""
@@ -39,7 +39,7 @@ class LayerInput(NamedTuple):
 
 class Layer(Protocol):
     def transform(self, inputs: Any, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
-        """Return the layer's representation of new rows."""
+        """Return new rows' representation, given their encoded form and their previous one."""
 
     def gains(self, encoder: Any) -> np.ndarray:
         """Return the importance of each feature, then of each column of `previous`."""
@@ -58,11 +58,13 @@ class Trainer(Protocol):
     def n_threads(self) -> int: ...
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[Layer, np.ndarray]:
-        """Return a layer, and its scores of each training row from fits that did not see it."""
+        """Return a layer, and its out-of-fold representation of the training rows."""
 
 
 @stored("stage")
 class Stage(NamedTuple):
+    """A fitted layer, with the reuse that follows it."""
+
     layer: Layer
     reuse: Reuse | None
 
@@ -75,23 +77,25 @@ class Stage(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """Rows that are scored as the layers grow, so that no layer has to be kept."""
+    """Test rows, which are scored as the layers grow so that no layer has to be kept."""
 
     inputs: Any
-    Y: np.ndarray  # for the curves only
+    Y: np.ndarray  # (n_rows, n_labels): only for `test_score` in the history, which decides nothing
 
 
 @dataclass
 class Track:
+    """One cascade as it grows: its rules, its latest representations, and its best depth."""
+
     judge: Judge
     reuse_rule: ReuseRule | None
     patience: int
     overrun: bool = False  # grow on after stopping, to draw the rest of the curve
-    train: np.ndarray | None = None
-    test: np.ndarray | None = None
+    train: np.ndarray | None = None  # the latest layer's representation of the training rows
+    test: np.ndarray | None = None  # and of the held-out rows
     history: list[dict[str, Any]] = field(default_factory=list)
     stages: list[Stage] = field(default_factory=list)  # only without held-out rows
-    n_kept: int = 0
+    n_kept: int = 0  # the depth of the best layer
     kept_train: np.ndarray | None = None
     seconds: float = 0.0
 
@@ -102,6 +106,7 @@ class Track:
     def advance(
         self, layer: Layer, train: np.ndarray, test: np.ndarray | None, held_out: HeldOut | None
     ) -> None:
+        """Add a layer, given its representations before reuse."""
         reuse, reused = None, 0.0
         if self.reuse_rule and self.train is not None:
             reuse = self.reuse_rule(self.judge, train, self.train)

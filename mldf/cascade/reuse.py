@@ -1,7 +1,7 @@
-"""Measure-aware feature reuse: where a layer is unsure, keep what the layer before had.
+"""Measure-aware feature reuse: where a layer is unsure, the previous layer's scores are kept.
 
-A rule looks at a layer's out-of-fold scores and returns what to do with any rows from then on, or
-None to take the layer as it is.
+A rule compares the out-of-fold representations of two layers, `fresh` and `previous`. It returns a
+`Reuse`, which then applies to training rows and new rows alike, or None to reuse nothing.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Reuse(Protocol):
         """Return the representation to pass on: `fresh` itself if nothing changes."""
 
     def share(self, fresh: np.ndarray) -> float:
-        """How much of the result comes from the previous layer."""
+        """Return the share of rows or labels that keep the previous layer's scores."""
 
 
 ReuseRule: TypeAlias = Callable[[Judge, np.ndarray, np.ndarray], Reuse | None]
@@ -55,9 +55,12 @@ class RowReuse(NamedTuple):
 
 @stored("label-reuse", role="reuse rule")
 class LabelReuse(NamedTuple):
-    """The labels are chosen in fitting: a new batch's confidence would tie its rows together."""
+    """The labels that were unsure in training keep their previous scores.
 
-    unsure: np.ndarray  # per label, bool
+    A label's confidence is not taken on new rows, or a row's scores would depend on its batch.
+    """
+
+    unsure: np.ndarray  # (n_labels,), bool
 
     def apply(self, fresh: np.ndarray, previous: np.ndarray) -> np.ndarray:
         columns = np.tile(self.unsure, fresh.shape[1] // len(self.unsure))
@@ -71,7 +74,7 @@ class LabelReuse(NamedTuple):
 
 
 def reuse_below_mean(judge: Judge, fresh: np.ndarray, previous: np.ndarray) -> Reuse | None:
-    """The published rule: the threshold is the mean confidence of the units that got worse."""
+    """The published rule: the threshold is the mean confidence of whatever got worse."""
     measure, n_labels = judge.measure, judge.Y.shape[1]
     worse = measure.sign * (judge.values(previous) - judge.values(fresh)) > _ROUNDING
     if not worse.any():

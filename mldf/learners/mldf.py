@@ -1,14 +1,18 @@
 """Multi-label deep forest (Yang, Wu, Jiang and Zhou)."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import Tags, get_tags
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
-from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
+from mldf.base.parameters import (
+    COMMON_PARAMETERS,
+    N_FOLDS,
+    POSITIVE_INTEGER,
+    HasMethods,
+    StrOptions,
+)
 from mldf.base.stored import stored_estimator
 from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.folds import assign_folds
@@ -25,7 +29,7 @@ from mldf.trees.training import Growth
 
 
 def published_layer(depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
-    """An RF-PCT and an extremely random forest, with more and deeper trees in later layers."""
+    """Return the paper's two forests, random and extremely random, which grow with the depth."""
     n_trees, n_candidates = min(20 + 20 * depth, 100), count_candidates("sqrt", n_inputs)
     return [(Growth(best, n_candidates, 3 * depth, best), n_trees) for best in (True, False)]
 
@@ -43,6 +47,7 @@ class MLDFClassifier(CascadeClassifier):
         "mean" is the published rule. "guarded" applies it only in layers where it improves the
         measure on the out-of-fold scores. None passes each layer's scores on unchanged.
     max_layers : int
+        The most layers to grow.
     patience : int
         Growth stops after this many layers in a row that are no better than the best.
     n_folds : int
@@ -60,6 +65,17 @@ class MLDFClassifier(CascadeClassifier):
     history_ : list of dict
         For each layer grown: its number (`layer`), the measure on the out-of-fold scores
         (`score`), the share of rows or labels `reused`, and whether it was `kept`.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column of X's share of the impurity that the kept layers' splits on features removed.
+
+    Examples
+    --------
+    >>> from mldf import MLDFClassifier
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a or b, a and b] for a, b in X]
+    >>> model = MLDFClassifier("hamming_loss", random_state=0).fit(X, Y)
+    >>> model.n_layers_, model.predict([[0, 1], [1, 1]]).tolist()
+    (1, [[1, 0], [1, 1]])
     """
 
     _parameter_constraints = {  # noqa: RUF012
@@ -67,7 +83,7 @@ class MLDFClassifier(CascadeClassifier):
         "feature_reuse": [StrOptions({"guarded", "mean"}), None],
         "max_layers": [POSITIVE_INTEGER],
         "patience": [POSITIVE_INTEGER],
-        "n_folds": [Interval(Integral, 2, None, closed="left")],
+        "n_folds": [N_FOLDS],
         "learners": [list, tuple, HasMethods("fit"), None],
         **COMMON_PARAMETERS,
     }

@@ -1,4 +1,7 @@
-"""Features as one-byte codes. A value's code is the number of its feature's edges below it."""
+"""Binning: features become one-byte codes, the number of the feature's edges below the value.
+
+A "feature" is a column of X. A "column" is a feature that varied in training, and so has bins.
+"""
 
 from typing import NamedTuple, Self
 
@@ -14,21 +17,21 @@ from mldf.trees.edges import as_float32, blocks_of, find_edges
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
 _MOST_EDGES = 255  # a code is one byte
-# A byte per cell is quickest to read. It is used where it costs at most this many bytes per value
-# that is not zero: for the whole matrix if possible, and otherwise for the fuller columns. The data
-# decide, not the type of the input, so dense and sparse input give the same trees.
+# Dense columns are quickest to read. They are used where they cost at most this many bytes per
+# non-zero value: for the whole matrix if possible, and otherwise for the fuller columns. This
+# depends on the values and not on the input's type, so dense and sparse input give the same trees.
 _BYTES_PER_NONZERO = 64
 _ALWAYS_AFFORDABLE_BYTES = 1 << 23
 
 
 class Binned(NamedTuple):
-    """Coded rows. The dense columns come first; the sparse ones are numbered on from them."""
+    """Binned rows. The dense columns come first, and the sparse ones follow in CSR form."""
 
-    dense: np.ndarray  # rows × dense columns, uint8
-    row_start: np.ndarray  # rows + 1, int64: offsets into the next two
-    row_columns: np.ndarray  # uint32, counted from the first sparse column
-    row_codes: np.ndarray  # uint8
-    zero_codes: np.ndarray  # per sparse column, uint8: the code of the rows that do not list it
+    dense: np.ndarray  # (n_rows, n_dense), uint8
+    row_start: np.ndarray  # (n_rows + 1,), int64: offsets into the next two
+    row_columns: np.ndarray  # (n_entries,), uint32: counted from the first sparse column
+    row_codes: np.ndarray  # (n_entries,), uint8
+    zero_codes: np.ndarray  # (n_sparse,), uint8: the code of the rows that omit the column
 
     @property
     def n_rows(self) -> int:
@@ -39,21 +42,21 @@ class Binned(NamedTuple):
         return self.dense.shape[1] + len(self.zero_codes)
 
     def after(self, first: Self) -> Self:
-        """Return these columns behind those of `first`, which must all be dense."""
+        """Return the columns of `first`, which must all be dense, followed by these."""
         return self._replace(dense=np.hstack([first.dense, self.dense]))
 
 
 @stored("bins", role="encoder")
 class Bins(NamedTuple):
-    """The edges of every feature that varied in training, in the order of a `Binned`'s columns."""
+    """The bin edges of each column, in the order of a `Binned`'s columns."""
 
     n_features: int
     n_dense: int
-    features: np.ndarray  # per column, int64: the feature that it codes
-    edge_spans: np.ndarray  # columns × 2, int64: where its edges start and stop
-    edges: np.ndarray  # float32
-    missing_codes: np.ndarray  # per column, uint8
-    zero_codes: np.ndarray  # per column, uint8
+    features: np.ndarray  # (n_columns,), int64: the feature that each column codes
+    edge_spans: np.ndarray  # (n_columns, 2), int64: where its edges start and stop in `edges`
+    edges: np.ndarray  # (n_edges,), float32
+    missing_codes: np.ndarray  # (n_columns,), uint8: the code of NaN
+    zero_codes: np.ndarray  # (n_columns,), uint8: the code of 0
 
     @classmethod
     def learn(cls, X: Matrix, n_threads: int = 1, *, all_dense: bool = False) -> Self:
@@ -74,12 +77,13 @@ class Bins(NamedTuple):
         return cls(X.shape[1], int(dense.sum()), features, spans, edges, *codes)
 
     def by_feature(self, column_values: np.ndarray) -> np.ndarray:
-        """Spread one value per column over the features, with zero for the constant ones."""
+        """Turn values of shape (n_columns,) into (n_features,), with 0 for constant features."""
         values = np.zeros(self.n_features)
         values[self.features] = column_values
         return values
 
     def code(self, X: Matrix, n_threads: int = 1) -> Binned:
+        """Return the codes of X, (n_rows, n_features)."""
         dense = np.tile(self.zero_codes[: self.n_dense], (X.shape[0], 1))
         column_of = np.full(self.n_features, -1)
         column_of[self.features] = np.arange(len(self.features))
@@ -141,7 +145,7 @@ def _code_of(bins: Bins, column: int, value: np.float32) -> int:
 
 @kernel
 def _code_dense(bins: Bins, by_feature: np.ndarray, codes: np.ndarray, dense: np.ndarray) -> None:
-    """The search of `_code_of`, a step at a time for all rows, so that none waits for another."""
+    """Fill in `dense` by `_code_of`'s binary search, run on all rows at once to vectorise it."""
     for column in range(bins.n_dense):
         values = by_feature[bins.features[column]]
         edges = bins.edges[bins.edge_spans[column, 0] : bins.edge_spans[column, 1]]

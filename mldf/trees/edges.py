@@ -22,7 +22,7 @@ def as_float32(values: np.ndarray) -> np.ndarray:
 
 
 def find_edges(X: Matrix, n_threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """Return all features' edges end to end, and features × 4 facts about them.
+    """Return all features' edges end to end as float32, and facts about them, (n_features, 4).
 
     The facts are the number of edges, the code of a missing value, the number of rows that are
     not zero, and whether any value is missing.
@@ -45,7 +45,7 @@ def find_edges(X: Matrix, n_threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
 
 
 def blocks_of(length: int, width: int, n_threads: int) -> list[slice]:
-    """Cut one side of a dense matrix, so that the copies made of a block stay small."""
+    """Return slices of `length` that cut a dense matrix into blocks small enough to copy."""
     n_blocks = -(-length * width // _BLOCK_CELLS)
     worth_threads = length * width * 8 > _BLOCK_CELLS
     return even_parts(length, -(-n_blocks // n_threads) * n_threads if worth_threads else 1)

@@ -6,10 +6,16 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, MultiLabelClassifier, draw_seed
+from mldf.base.estimator import MultiLabelClassifier, draw_seed
+from mldf.base.parameters import (
+    COMMON_PARAMETERS,
+    POSITIVE_INTEGER,
+    Interval,
+    RealNotInt,
+    StrOptions,
+)
 from mldf.base.stored import stored_estimator
 from mldf.core.matrices import Matrix, row_batches
 from mldf.storage import require
@@ -19,6 +25,7 @@ from mldf.trees.training import Growth, TrainingSet
 
 
 def count_candidates(max_features: str | float | None, n_features: int) -> int:
+    """Return how many features a node draws, for a value of the parameter `max_features`."""
     if max_features is None:
         return n_features
     if isinstance(max_features, str):
@@ -49,6 +56,19 @@ class PCTForestClassifier(MultiLabelClassifier):
     n_jobs : int or None
         Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column of X's share of the impurity that the splits removed.
+
+    Examples
+    --------
+    >>> from mldf import PCTForestClassifier
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 5
+    >>> Y = [[a or b, a and b] for a, b in X]
+    >>> PCTForestClassifier(20, random_state=0).fit(X, Y).predict([[0, 1], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = {  # noqa: RUF012

@@ -29,7 +29,7 @@ stored("trees")(Trees)  # checked by the forest that holds them
 class Forest(NamedTuple):
     trees: Trees
     n_labels: int
-    column_gains: np.ndarray  # per column, float32: the impurity that its splits removed
+    column_gains: np.ndarray  # (n_columns,), float32: the impurity that its splits removed
 
     def scores(
         self,
@@ -38,7 +38,10 @@ class Forest(NamedTuple):
         n_threads: int = 1,
         in_bag: np.ndarray = _ALL_ROWS,
     ) -> np.ndarray:
-        """Return the mean leaf of each row. With `in_bag`, only of trees that did not draw it."""
+        """Return the mean of the leaves that `rows` reach, (len(rows), n_labels) of float64.
+
+        With `in_bag`, (n_trees, X.n_rows), a row gets only the trees that did not draw it.
+        """
         rows = np.arange(X.n_rows, dtype=np.uint32) if rows is None else rows.astype(np.uint32)
         sums = np.zeros((len(rows), self.n_labels))
         row_bytes = X.n_columns + 8 * self.n_labels
@@ -79,7 +82,7 @@ def grow_forest(
     n_threads: int = 1,
     in_bag: np.ndarray = _ALL_ROWS,
 ) -> Forest:
-    """Grow a tree per seed on `rows`. If `in_bag` (trees × all rows) is given, mark their draws."""
+    """Grow a tree per seed on `rows`. Mark the rows that each drew in `in_bag`, if it is given."""
     rows = np.arange(data.X.n_rows) if rows is None else rows
     weighted_rows = rows[data.weights[rows] > 0].astype(np.uint32)
     if not len(weighted_rows):
@@ -109,6 +112,7 @@ def _label_type(n_labels: int) -> type[np.unsignedinteger]:
 def _grow_batches(
     data: TrainingSet, rows: np.ndarray, growth: Growth, seeds: np.ndarray, in_bag: np.ndarray
 ) -> Iterator[tuple[Trees, np.ndarray]]:
+    """Yield as many trees at a time as fit in one buffer, with the gain of each node."""
     work = Workspace.for_rows(data, rows)
     # A tree has fewer nodes than rows, and a leaf lists at most twice its rows' positive labels.
     room_for_one = len(rows), 2 * data.Y.n_positives(rows)

@@ -17,9 +17,9 @@ class LabelSets(NamedTuple):
     """The training labels: each distinct set once, and the set of each row."""
 
     n_labels: int
-    set_of_row: np.ndarray  # uint32
-    start: np.ndarray  # sets + 1, int64: offsets into `labels`
-    labels: np.ndarray  # uint32, with WIDTH spare items at the end
+    set_of_row: np.ndarray  # (n_rows,), uint32
+    start: np.ndarray  # (n_sets + 1,), int64: offsets into `labels`
+    labels: np.ndarray  # uint32: each set's labels in turn, then WIDTH spare items
 
     @classmethod
     def of(cls, Y: np.ndarray) -> Self:
@@ -36,12 +36,12 @@ class LabelSets(NamedTuple):
 
 
 class ByColumn(NamedTuple):
-    """A `Binned` once more, stored by column, which is quicker to read for a large node."""
+    """A copy of a `Binned` that is stored by column, which is quicker to read in large nodes."""
 
-    dense: np.ndarray  # dense columns × rows
-    start: np.ndarray  # int64
-    rows: np.ndarray  # uint32
-    codes: np.ndarray  # uint8
+    dense: np.ndarray  # (n_dense, n_rows), uint8
+    start: np.ndarray  # (n_sparse + 1,), int64: offsets into the next two
+    rows: np.ndarray  # (n_entries,), uint32
+    codes: np.ndarray  # (n_entries,), uint8
 
     @classmethod
     def of(cls, X: Binned) -> Self:
@@ -52,11 +52,13 @@ class ByColumn(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
+    """Binned rows with their labels and weights, as the kernels read them."""
+
     X: Binned
     by_column: ByColumn
     Y: LabelSets
-    weights: np.ndarray  # per row, float32
-    listing_size: int  # the largest node in which many dense columns are likely to be constant
+    weights: np.ndarray  # (n_rows,), float32: at most 1
+    listing_size: int  # nodes up to this size first list the dense columns that vary in them
 
     @classmethod
     def of(cls, X: Binned, Y: np.ndarray, weights: np.ndarray | None = None) -> Self:
@@ -71,6 +73,7 @@ class TrainingSet(NamedTuple):
 
 
 def _listing_size(X: Binned) -> int:
+    """Estimate the largest node in which over a third of the dense columns are constant."""
     sample = X.dense[:: max(1, X.n_rows // 128)]
     pair_is_equal = (sample[1:] == sample[:-1]).sum(axis=0) / max(1, len(sample) - 1)
     sizes = np.arange(2, LARGEST_LISTING + 1, 2)
@@ -81,8 +84,8 @@ def _listing_size(X: Binned) -> int:
 class Growth(NamedTuple):
     """How the trees of a forest grow."""
 
-    best_cuts: bool
-    n_candidates: int
+    best_cuts: bool  # try every cut of a candidate column, or else one random cut
+    n_candidates: int  # columns drawn at each node
     max_depth: int
     bootstrap: bool
 

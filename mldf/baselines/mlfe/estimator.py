@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.utils._param_validation import Interval
 
+from mldf.base.parameters import Interval
 from mldf.baselines.base import COUNT, Baseline
 from mldf.baselines.mlfe.enrichment import enrich, reconstruct, similar_rows
 from mldf.baselines.mlfe.kernel_regression import KernelMap, Regression

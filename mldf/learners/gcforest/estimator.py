@@ -7,7 +7,7 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils import Tags, column_or_1d
 
-from mldf.base.estimator import POSITIVE_INTEGER
+from mldf.base.parameters import POSITIVE_INTEGER
 from mldf.base.stored import stored_estimator
 from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.folds import assign_folds

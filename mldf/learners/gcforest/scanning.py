@@ -8,10 +8,10 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER, Estimator, draw_seed
+from mldf.base.estimator import Estimator, draw_seed
+from mldf.base.parameters import COMMON_PARAMETERS, N_FOLDS, POSITIVE_INTEGER, StrOptions
 from mldf.base.stored import stored_estimator
 from mldf.cascade.folds import assign_folds
 from mldf.core.matrices import Matrix
@@ -30,7 +30,7 @@ SCAN_PARAMETERS: dict[str, Any] = {
     "pooling": [StrOptions({"max", "mean"}), None],
     "pool_size": [POSITIVE_INTEGER, None],
     "max_patches": [POSITIVE_INTEGER],
-    "n_folds": [Interval(Integral, 2, None, closed="left")],
+    "n_folds": [N_FOLDS],
     **COMMON_PARAMETERS,
 }
 

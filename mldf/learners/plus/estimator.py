@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.utils._param_validation import StrOptions
 
-from mldf.base.estimator import COMMON_PARAMETERS, POSITIVE_INTEGER
+from mldf.base.parameters import COMMON_PARAMETERS, POSITIVE_INTEGER, StrOptions
 from mldf.base.stored import stored_estimator
 from mldf.cascade.base import CASCADE_STATE, CascadeClassifier
 from mldf.cascade.loop import Track, Trainer
