@@ -1,6 +1,7 @@
 """What every estimator shares: its encoders, and one rule from scores to labels."""
 
 import os
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -81,7 +82,12 @@ class Estimator(BaseEstimator):
         return X if self._rescaling is None else self._rescaling.apply(X)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgraded(state))
+        # A parameter that was added after the model was stored takes its default.
+        parameters = signature(type(self)).parameters.values()
+        defaults = {
+            each.name: each.default for each in parameters if each.default is not each.empty
+        }
+        super().__setstate__(defaults | upgraded(state))
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_fitted", False)

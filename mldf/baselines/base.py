@@ -8,19 +8,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from mldf.base.estimator import MultiLabelClassifier
-from mldf.base.parameters import Interval
+from mldf.base.estimator import MultiLabelClassifier, draw_seed
+from mldf.base.parameters import POSITIVE_INTEGER, Interval
 from mldf.baselines.scaling import Scaler
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
+from mldf.storage import require
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-COUNT = Interval(Integral, 1, None, closed="left")
+BASELINE_STATE = ("_scaler", "_always", "_never")
 _ROWS_AT_ONCE = 4096
 
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
@@ -30,7 +30,7 @@ class Baseline(MultiLabelClassifier):
     """A subclass writes `_learn` and `_score_rows`, and passes X through `self._scaler`."""
 
     _parameter_constraints = {  # noqa: RUF012
-        "n_jobs": [COUNT, Interval(Integral, None, -1, closed="right"), None],
+        "n_jobs": [POSITIVE_INTEGER, Interval(Integral, None, -1, closed="right"), None],
         "random_state": ["random_state"],
     }
     n_jobs: int | None
@@ -39,9 +39,11 @@ class Baseline(MultiLabelClassifier):
     def _learn(
         self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
     ) -> None:
+        """Fit to unscaled X and to Y, (n_rows, n_labels). The weights have a mean of 1."""
         raise NotImplementedError
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
+        """Return the scores, (n_rows, n_labels), of one batch of unscaled rows."""
         raise NotImplementedError
 
     def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
@@ -49,8 +51,8 @@ class Baseline(MultiLabelClassifier):
         if not weight.all():
             X, Y, weight = X[weight > 0], Y[weight > 0], weight[weight > 0]
         self._scaler = Scaler.learn(X)
-        self._always, self._never = Y.all(axis=0), ~Y.any(axis=0)
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        self._always, self._never = Y.all(axis=0), ~Y.any(axis=0)  # the constant labels
+        random = np.random.default_rng(draw_seed(self.random_state))
         with _serial_blas():
             self._learn(X, Y, weight / weight.mean(), random)
 
@@ -62,6 +64,11 @@ class Baseline(MultiLabelClassifier):
         scores = np.vstack(parts)
         scores[:, self._always], scores[:, self._never] = 1, 0
         return scores
+
+    def _check_state(self, n_features: int) -> None:
+        require.valid("scaler", self._scaler, n_features)
+        for constant in (self._always, self._never):
+            require.array(constant, "the list of constant labels", bool, self.n_labels_)
 
     def _map(
         self,
@@ -89,5 +96,5 @@ def _run(work: Callable[[Task], Outcome], task: Task) -> Outcome:
 
 
 def _serial_blas() -> AbstractContextManager[Any]:
-    """BLAS rounds differently on more threads, so we split the work ourselves."""
+    """Limit BLAS to one thread: with more it rounds differently, and `n_jobs` would matter."""
     return _thread_pools().limit(limits=1, user_api="blas")

@@ -7,38 +7,51 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from mldf.baselines.base import COUNT, Baseline
+from mldf.base.parameters import POSITIVE_INTEGER
+from mldf.base.stored import stored_estimator
+from mldf.baselines.base import BASELINE_STATE, Baseline
 from mldf.baselines.learner import LEARNER, Learner
 from mldf.baselines.logistic import PENALTIES, USUAL_PENALTY, fit_logistic
 from mldf.baselines.tuning import Tuner
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 
 
+@stored_estimator("ecc", *BASELINE_STATE, "_orders", "_chains", "penalty_")
 class ECC(Baseline):
     """Classifier chains, each with a bootstrap sample and a random label order.
 
-    A link trains on the true earlier labels and is given the predicted ones. A label's score is
-    its mean probability over the chains.
+    Each link of a chain predicts one label from the features and the labels before it: the true
+    ones in training, and the predicted ones after. A label's score is its mean over the chains.
 
     Parameters
     ----------
-    estimator : scikit-learn classifier, optional
+    estimator : scikit-learn classifier or None
         The base learner, which gets imputed but unscaled features. The default is logistic
         regression on scaled features, with a penalty chosen on the training rows.
     n_chains : int
-    n_jobs : int, optional
+        The number of chains.
+    n_jobs : int or None
         Threads, or processes for a given base learner. The model does not depend on it.
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or None
 
     Attributes
     ----------
     penalty_ : float or None
         The default learner's L2 penalty, which is 1 / C.
+
+    Examples
+    --------
+    >>> from mldf.baselines import ECC
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a, b] for a, b in X]
+    >>> ECC(random_state=0).fit(X, Y).predict([[1, 0], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = Baseline._parameter_constraints | {
         "estimator": [LEARNER, None],
-        "n_chains": [COUNT],
+        "n_chains": [POSITIVE_INTEGER],
     }
 
     def __init__(
@@ -88,6 +101,16 @@ class ECC(Baseline):
             total[:, order] += chain.scores(X)
         return total / len(self._chains)
 
+    def _check_state(self, n_features: int) -> None:
+        super()._check_state(n_features)
+        if self.penalty_ is not None:
+            require.number(self.penalty_, "penalty_")
+        for chain in require.items(self._chains, "chains"):
+            require.valid("chain", chain, n_features, self.n_labels_)
+        require.array(self._orders, "the chains' order", int, len(self._chains), self.n_labels_)
+        complete = np.sort(self._orders) == np.arange(self.n_labels_)
+        require.that(complete.all(), "a chain lacks a label")
+
 
 def _chain_penalty(
     X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
@@ -95,16 +118,17 @@ def _chain_penalty(
     def held_out_scores(penalty: float, train: np.ndarray, held: np.ndarray) -> np.ndarray:
         return LogisticChain.fit(X[train], Y[train], weight[train], penalty).scores(X[held])
 
-    return Tuner(held_out_scores, Y, weight, random).downhill(PENALTIES, USUAL_PENALTY)
+    return Tuner(held_out_scores, Y, weight, random).search(PENALTIES, USUAL_PENALTY)
 
 
+@stored("logistic-chain", role="chain")
 @dataclass(frozen=True)
 class LogisticChain:
-    """All links are fitted in one batch, since each trains on the true labels before it."""
+    """A chain of logistic regressions. They train on true labels, so all are fitted at once."""
 
-    feature_coef: np.ndarray  # links x features
-    label_coef: np.ndarray  # links x links, zero on and above the diagonal
-    intercept: np.ndarray
+    feature_coef: np.ndarray  # (n_links, n_features), float32
+    label_coef: np.ndarray  # (n_links, n_links), float32: zero on and above the diagonal
+    intercept: np.ndarray  # (n_links,), float32
 
     @classmethod
     def fit(cls, X: Matrix, Y: np.ndarray, weight: np.ndarray, penalty: float) -> "LogisticChain":
@@ -121,9 +145,17 @@ class LogisticChain:
             predicted[link] = logits[link] > 0
         return expit(logits.T)
 
+    def check(self, n_features: int, n_labels: int) -> None:
+        require.numbers(self.feature_coef, "a feature's weight", np.float32, n_labels, n_features)
+        require.numbers(self.label_coef, "a label's weight", np.float32, n_labels, n_labels)
+        require.numbers(self.intercept, "an intercept", np.float32, n_labels)
 
+
+@stored("learner-chain", role="chain")
 @dataclass(frozen=True)
 class LearnerChain:
+    """A chain of copies of a given base learner."""
+
     links: list[tuple[np.ndarray, Learner]]  # the label's values in the sample, and their learner
 
     @classmethod
@@ -142,6 +174,13 @@ class LearnerChain:
         for link, (values, learner) in enumerate(self.links):
             scores[:, link] = learner.probabilities(_join(X, scores[:, :link] > 0.5)) @ values
         return scores
+
+    def check(self, n_features: int, n_labels: int) -> None:
+        require.that(len(require.items(self.links, "links")) == n_labels, "a chain lacks a link")
+        for position, link in enumerate(self.links):
+            require.that(type(link) is tuple and len(link) == 2, "a link is malformed")
+            values = require.numbers(link[0], "a label's value", np.uint8, None, most=1)
+            require.valid("base-learner", link[1], n_features + position, len(values))
 
 
 def _join(X: Matrix, labels: np.ndarray) -> Matrix:

@@ -9,15 +9,18 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from mldf.base.parameters import HasMethods
+from mldf.base.stored import check_learner
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 
 LEARNER = HasMethods(["fit", "predict"])
 
 
+@stored("base-learner")
 @dataclass(frozen=True)
 class Learner:
-    """A fitted classifier of the classes 0 … n - 1, or none where there is one class only."""
+    """A fitted classifier of the classes 0 to `n_classes` - 1. With one class, `model` is None."""
 
     model: Any
     n_classes: int
@@ -40,7 +43,7 @@ class Learner:
         return cls(model, classes.max() + 1)
 
     def probabilities(self, X: Matrix) -> np.ndarray:
-        """Rows x classes, from the best kind of output that the classifier has."""
+        """Return (n_rows, n_classes), from the finest output that the classifier has."""
         if self.model is None:
             return np.ones((X.shape[0], 1))
         if hasattr(self.model, "predict_proba"):
@@ -51,3 +54,8 @@ class Learner:
                 margins = np.column_stack([np.zeros_like(margins), margins])
             return softmax(margins, axis=1)
         return np.eye(self.n_classes)[self.model.predict(X)]
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        require.integer(self.n_classes, "a learner's number of classes", n_classes, n_classes)
+        if self.model is not None or n_classes != 1:
+            check_learner(self.model, n_features, n_classes)

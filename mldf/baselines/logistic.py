@@ -20,9 +20,9 @@ def fit_logistic(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Minimise the weighted sum of log losses + penalty / 2 * |coef|², for each problem.
 
-    X is float32. `targets` is problems x classes x rows, one-hot; with a single class a problem
-    is binary, and otherwise multinomial. `allowed` (problems x features) says which features a
-    problem may use. Returns coef (problems x classes x features) and intercept.
+    X is float32. `targets` is one-hot, (n_problems, n_classes, n_rows): with a single class a
+    problem is binary, and otherwise multinomial. `allowed`, (n_problems, n_features), says which
+    features a problem may use. Returns coef, (n_problems, n_classes, n_features), and intercept.
     """
     n_problems, n_classes, n_rows = targets.shape
     n_features = X.shape[1]
@@ -61,7 +61,7 @@ def fit_logistic(
 
 
 def _binary_loss(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Log losses (problems x rows) and their derivatives by the logits."""
+    """Return the log losses, (n_problems, n_rows), and their derivatives by the logits."""
     clipped = np.clip(logits, -_MAX_LOGIT, _MAX_LOGIT)
     odds = np.exp(clipped)
     norm = 1 + odds

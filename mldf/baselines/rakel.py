@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from mldf.baselines.base import COUNT, Baseline
+from mldf.base.parameters import POSITIVE_INTEGER
+from mldf.base.stored import stored_estimator
+from mldf.baselines.base import BASELINE_STATE, Baseline
 from mldf.baselines.learner import LEARNER, Learner
 from mldf.baselines.logistic import PENALTIES, USUAL_PENALTY, fit_logistic
 from mldf.baselines.tuning import Tuner
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 
 _CLASSES_PER_BATCH = 128  # enough for fast matrix products, and few enough to stay in the cache
 _TUNING_SUBSETS = 20
 
 
+@stored_estimator("rakel", *BASELINE_STATE, "_subsets", "_models", "penalty_")
 class RAkEL(Baseline):
     """A label-powerset classifier on each of many small random subsets of the labels.
 
@@ -24,27 +28,36 @@ class RAkEL(Baseline):
 
     Parameters
     ----------
-    estimator : scikit-learn classifier, optional
+    estimator : scikit-learn classifier or None
         The base learner, which gets imputed but unscaled features. The default is multinomial
         logistic regression on scaled features, with a penalty chosen on the training rows.
-    n_subsets : int, optional
+    n_subsets : int or None
         By default twice the labels. It is raised to cover every label, and lowered to the number
         of distinct subsets that exist.
     subset_size : int
-    n_jobs : int, optional
+        The number of labels in a subset.
+    n_jobs : int or None
         Threads, or processes for a given base learner. The model does not depend on it.
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or None
 
     Attributes
     ----------
     penalty_ : float or None
         The default learner's L2 penalty, which is 1 / C.
+
+    Examples
+    --------
+    >>> from mldf.baselines import RAkEL
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a, b] for a, b in X]
+    >>> RAkEL(random_state=0).fit(X, Y).predict([[1, 0], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = Baseline._parameter_constraints | {
         "estimator": [LEARNER, None],
-        "n_subsets": [COUNT, None],
-        "subset_size": [COUNT],
+        "n_subsets": [POSITIVE_INTEGER, None],
+        "subset_size": [POSITIVE_INTEGER],
     }
 
     def __init__(
@@ -94,9 +107,21 @@ class RAkEL(Baseline):
         X = self._scaler.impute(X) if self.penalty_ is None else self._scaler.transform(X)
         return _marginal_sums(self._models, X, self.n_labels_) / np.bincount(self._subsets.ravel())
 
+    def _check_state(self, n_features: int) -> None:
+        super()._check_state(n_features)
+        if self.penalty_ is not None:
+            require.number(self.penalty_, "penalty_")
+        require.array(self._subsets, "the list of subsets", int, None, None)
+        covered = np.array_equal(np.unique(self._subsets), np.arange(self.n_labels_))
+        require.that(covered, "the subsets do not cover the labels")
+        for model in require.items(self._models, "subsets' models"):
+            require.valid("powerset model", model, n_features, self._subsets.shape[1])
+        fitted = np.sort(np.vstack([model.labels for model in self._models]), axis=None)
+        require.that(np.array_equal(fitted, np.sort(self._subsets, None)), "a subset has no model")
+
 
 def draw_subsets(n_labels: int, wanted: int, size: int, random: np.random.Generator) -> np.ndarray:
-    """Distinct random subsets. The first few cut up a permutation, so every label is covered."""
+    """Return distinct random subsets, (n_subsets, size), of which the first cover every label."""
     size = min(size, n_labels)
     n_covering = -(-n_labels // size)
     covering = np.resize(random.permutation(n_labels), (n_covering, size))
@@ -110,9 +135,9 @@ def draw_subsets(n_labels: int, wanted: int, size: int, random: np.random.Genera
 class Powerset:
     """A subset's labels as one multi-class target."""
 
-    labels: np.ndarray
-    patterns: np.ndarray  # classes x labels of the subset: the combinations that occur
-    classes: np.ndarray  # one per row
+    labels: np.ndarray  # (subset_size,)
+    patterns: np.ndarray  # (n_classes, subset_size), uint8: the combinations that occur
+    classes: np.ndarray  # (n_rows,)
 
     @classmethod
     def of(cls, Y: np.ndarray, labels: np.ndarray) -> "Powerset":
@@ -125,7 +150,7 @@ class Powerset:
 
 
 def _batches(powersets: list[Powerset]) -> list[list[Powerset]]:
-    """Groups with equally many classes, which can be fitted together."""
+    """Group the powersets that have equally many classes, so that they can be fitted together."""
     batches = []
     for n_classes in sorted({len(powerset.patterns) for powerset in powersets}):
         alike = [powerset for powerset in powersets if len(powerset.patterns) == n_classes]
@@ -134,12 +159,15 @@ def _batches(powersets: list[Powerset]) -> list[list[Powerset]]:
     return batches
 
 
+@stored("logistic-powersets", role="powerset model")
 @dataclass(frozen=True)
 class LogisticBatch:
-    labels: np.ndarray  # subsets x subset size
-    patterns: np.ndarray  # subsets x classes x subset size
-    coef: np.ndarray  # subsets x classes x features
-    intercept: np.ndarray
+    """Multinomial logistic regressions for several subsets with equally many classes."""
+
+    labels: np.ndarray  # (n_subsets, subset_size), int64
+    patterns: np.ndarray  # (n_subsets, n_classes, subset_size), uint8
+    coef: np.ndarray  # (n_subsets, n_classes, n_features), float32
+    intercept: np.ndarray  # (n_subsets, n_classes), float32
 
     @classmethod
     def fit(
@@ -152,16 +180,26 @@ class LogisticBatch:
         return cls(labels, patterns, *fit_logistic(X, targets, weight, penalty))
 
     def marginals(self, X: Matrix) -> np.ndarray:
-        """Subsets x subset size x rows."""
+        """Return each label's probability in each subset, (n_subsets, subset_size, n_rows)."""
         logits = np.ascontiguousarray(self.coef.reshape(-1, X.shape[1]) @ X.T)
         logits = logits.reshape(*self.intercept.shape, -1) + self.intercept[..., None]
         return self.patterns.mT.astype(logits.dtype) @ softmax(logits, axis=1)
 
+    def check(self, n_features: int, subset_size: int) -> None:
+        n_subsets = len(require.array(self.labels, "a subset", int, None, subset_size))
+        shape = require.numbers(self.intercept, "an intercept", np.float32, n_subsets, None).shape
+        require.that(self.intercept.size, "a subset has no classes")
+        require.numbers(self.patterns, "a class's labels", np.uint8, *shape, subset_size, most=1)
+        require.numbers(self.coef, "a feature's weight", np.float32, *shape, n_features)
 
+
+@stored("learner-powerset", role="powerset model")
 @dataclass(frozen=True)
 class LearnerModel:
-    labels: np.ndarray  # 1 x subset size, like a batch of one
-    patterns: np.ndarray
+    """A copy of a given base learner for one subset."""
+
+    labels: np.ndarray  # (1, subset_size), int64: like a batch of one
+    patterns: np.ndarray  # (n_classes, subset_size), uint8
     learner: Learner
 
     @classmethod
@@ -173,6 +211,11 @@ class LearnerModel:
 
     def marginals(self, X: Matrix) -> np.ndarray:
         return (self.learner.probabilities(X) @ self.patterns).T[None]
+
+    def check(self, n_features: int, subset_size: int) -> None:
+        require.array(self.labels, "a subset", int, 1, subset_size)
+        require.numbers(self.patterns, "a class's labels", np.uint8, None, subset_size, most=1)
+        require.valid("base-learner", self.learner, n_features, len(self.patterns))
 
 
 def _marginal_sums(
@@ -188,7 +231,7 @@ def _marginal_sums(
 def _powerset_penalty(
     X: Matrix, Y: np.ndarray, subsets: np.ndarray, weight: np.ndarray, random: np.random.Generator
 ) -> float:
-    """The penalty that serves a small RAkEL on these subsets best."""
+    """Return the penalty with which a RAkEL on just these subsets scores best."""
     labels, subsets, counts = np.unique(subsets, return_inverse=True, return_counts=True)
     Y = Y[:, labels]
 
@@ -198,4 +241,4 @@ def _powerset_penalty(
         models = [LogisticBatch.fit(X_train, batch, weight[train], penalty) for batch in batches]
         return _marginal_sums(models, X[held], len(labels)) / counts
 
-    return Tuner(held_out_scores, Y, weight, random).downhill(PENALTIES, USUAL_PENALTY)
+    return Tuner(held_out_scores, Y, weight, random).search(PENALTIES, USUAL_PENALTY)

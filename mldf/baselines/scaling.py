@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mldf.core.matrices import Matrix
+from mldf.core.matrices import Matrix, to_dense
+from mldf.storage import require, stored
 
 # Above this share of non-zeros, dense products are faster than sparse ones.
 _MAX_SPARSE_DENSITY = 0.05
-
-
-def dense(X: Matrix) -> np.ndarray:
-    return X if isinstance(X, np.ndarray) else X.toarray()
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -23,19 +20,20 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return result
 
 
+@stored("scaler")
 @dataclass(frozen=True)
 class Scaler:
-    """Per-column imputation and scaling, decided by the values and not by their container.
+    """Imputation and scaling of each column, with the same result for dense and sparse input.
 
     A missing value becomes the column's mean. A 0/1 column is left alone, since standardising
     would blow up its rare words. A column that is mostly zero keeps its zeros, and is divided by
     the root mean square of the rest. Every other column is standardised.
     """
 
-    mean: np.ndarray
+    mean: np.ndarray  # (n_features,), float64, like the next two
     shift: np.ndarray
-    scale: np.ndarray
-    is_binary: np.ndarray
+    scale: np.ndarray  # infinite for a constant column
+    is_binary: np.ndarray  # (n_features,), bool
     stays_sparse: bool
 
     @classmethod
@@ -68,7 +66,7 @@ class Scaler:
         return cls(mean, np.where(standardised, mean, 0), scale, is_binary, stays_sparse)
 
     def impute(self, X: Matrix) -> Matrix:
-        """A float64 copy of X without missing values, dense or sparse as it came."""
+        """Return a float64 copy of X without missing values, dense or sparse as it came."""
         if not sparse.issparse(X):
             return np.where(np.isnan(X), self.mean, X)
         X = sparse.csr_array(X, dtype=np.float64, copy=True)
@@ -77,12 +75,20 @@ class Scaler:
         return X
 
     def transform(self, X: Matrix) -> Matrix:
-        """X imputed and scaled, in float64; sparse if the training rows were mostly zero."""
+        """Return X imputed and scaled, in float64: sparse if the training rows were mostly zero."""
         X = self.impute(X)
         if not self.stays_sparse:
-            return np.ascontiguousarray((dense(X) - self.shift) / self.scale)
+            return np.ascontiguousarray((to_dense(X) - self.shift) / self.scale)
         shifts = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(self.shift[None])
         X = sparse.csr_array(X) - shifts
         X.sort_indices()
         X.data /= self.scale[X.indices]
         return X
+
+    def check(self, n_features: int) -> None:
+        for values in (self.mean, self.shift, self.scale):
+            require.array(values, "a list of the scaler", float, n_features)
+        require.that(np.isfinite([self.mean, self.shift]).all(), "a feature's mean is not a number")
+        require.that((self.scale > 0).all(), "a feature's scale is not positive")
+        require.array(self.is_binary, "the list of binary features", bool, n_features)
+        require.flag(self.stays_sparse, "whether rows stay sparse")

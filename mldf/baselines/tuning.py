@@ -15,7 +15,7 @@ _ENOUGH_HELD_OUT_ROWS = 600
 
 
 class Tuner(Generic[Setting]):
-    """Judges settings by their Brier score on three folds, of which large data needs only one.
+    """Compares settings by their Brier score on three folds, or on fewer once these are large.
 
     `held_out_scores(setting, train, held)` fits on the rows `train` and scores the rows `held`.
     """
@@ -40,7 +40,7 @@ class Tuner(Generic[Setting]):
 
         self._error = error
 
-    def downhill(self, grid: Sequence[Setting], start: Setting) -> Setting:
+    def search(self, grid: Sequence[Setting], start: Setting) -> Setting:
         """Walk along the grid from `start` for as long as the error falls."""
         best = grid.index(start)
         with progress(None, "Tuning") as bar:

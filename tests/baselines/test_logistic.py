@@ -75,5 +75,5 @@ def test_the_tuner_finds_the_best_setting_on_unseen_rows(best, start):
         return np.full((len(held), 2), (setting - best) / 10)
 
     tuner = Tuner(held_out_scores, Y, np.ones(30), np.random.default_rng(0))
-    assert tuner.downhill(range(9), start) == best
+    assert tuner.search(range(9), start) == best
     assert len(set(np.bincount(seen, minlength=30))) == 1

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
-from mldf.baselines.scaling import Scaler, dense
+from mldf.baselines.scaling import Scaler
+from mldf.core.matrices import to_dense
 from tests.baselines.samples import words
 
 
@@ -26,7 +27,7 @@ def test_matches_the_rule_column_by_column(X):
     expected = np.column_stack([scale_column(column) for column in X.T])
     for given_X in (X, sparse.csr_array(X)):
         scaled = Scaler.learn(given_X).transform(given_X)
-        np.testing.assert_allclose(dense(scaled), expected, atol=1e-9)
+        np.testing.assert_allclose(to_dense(scaled), expected, atol=1e-9)
 
 
 def test_sparse_features_stay_sparse():

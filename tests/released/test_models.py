@@ -31,7 +31,7 @@ from tests.released.make_models import (
 
 EXPECTED = json.loads((ESTIMATORS / "expected.json").read_text())
 FILES = [f"{name}.joblib" for name in CASES] + sorted(p.name for p in ESTIMATORS.glob("*.mldf"))
-PICKLE_ONLY = ("sklearn", "plus-own-measure", "ecc", "rakel", "dbpnn", "mlfe")
+PICKLE_ONLY = ("sklearn", "plus-own-measure")
 
 
 def assert_as_released(model, name):

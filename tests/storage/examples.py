@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 import mldf
+from mldf.baselines import DBPNN, ECC, MLFE, RAkEL
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
 
@@ -87,6 +88,12 @@ EXAMPLES = {
     "gcforest-scanning": (lambda: _gcforest(windows=range(2, 4), max_layers=2), classes),
     "mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
     "scanner": (_scanner, table),
+    "ecc": (lambda: ECC(n_chains=2, random_state=0), frames),
+    "ecc-forests": (lambda: ECC(_forest(1), n_chains=1, random_state=0), words),
+    "rakel": (lambda: RAkEL(subset_size=2, random_state=0), table),
+    "rakel-forests": (lambda: RAkEL(_forest(1), subset_size=2, random_state=0), words),
+    "dbpnn": (lambda: DBPNN(n_hidden=4, max_epochs=3, random_state=0), classes),
+    "mlfe": (lambda: MLFE(max_exact_rows=12, random_state=0), table),
 }
 
 

@@ -5,6 +5,7 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import is_dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import DecisionTreeClassifier
 
 from mldf import MLDFClassifier, PCTForestClassifier, load_model
-from mldf.baselines import ECC
+from mldf.baselines import DBPNN, ECC, MLFE, RAkEL
 from mldf.core.errors import InputError
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
@@ -52,7 +53,7 @@ def assert_same(one, other):
         assert_same(list(one.values()), [other[key] for key in one])
     elif isinstance(one, np.random.RandomState):
         assert_same(one.get_state(), other.get_state())
-    elif hasattr(one, "get_params"):
+    elif hasattr(one, "get_params") or is_dataclass(one):
         assert_same(vars(one), vars(other))
     else:
         assert one == other or (one != one and other != other)
@@ -114,9 +115,18 @@ def test_classes_keep_their_type(classes, tmp_path):
     ids=["constant features", "no positives", "extreme values", "every edge used"],
 )
 @pytest.mark.parametrize(
-    "model", [PCTForestClassifier(2), MLDFClassifier("macro_auc", max_layers=2, n_folds=2)], ids=str
+    "model",
+    [
+        PCTForestClassifier(2),
+        MLDFClassifier("macro_auc", max_layers=2, n_folds=2),
+        ECC(n_chains=1),
+        RAkEL(),
+        DBPNN(n_hidden=2, max_epochs=1),
+        MLFE(tune=False, max_exact_rows=200),
+    ],
+    ids=lambda model: type(model).__name__,
 )
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:The labels are all zero")
 def test_the_checks_accept_odd_but_real_models(model, X, Y, tmp_path):
     model.fit(X, Y, sample_weight=10.0 ** -(np.arange(len(X)) % 9))
     assert_same(model.predict(X), reloaded(model, tmp_path).predict(X))
@@ -181,6 +191,12 @@ def test_loading_needs_no_pickle_and_no_heavy_library():
     subprocess.run([sys.executable, "-c", code, KEPT / "v1" / "mldf-learners.mldf"], check=True)
 
 
+def test_a_parameter_added_since_the_pickle_takes_its_default():
+    model = ECC(n_chains=3)
+    del model.n_jobs
+    assert pickle.loads(pickle.dumps(model)).get_params() == ECC(n_chains=3).get_params()
+
+
 class Mine(PCTForestClassifier):
     pass
 
@@ -189,7 +205,7 @@ class Mine(PCTForestClassifier):
     ("model", "named"),
     [
         (MLDFClassifier(max_layers=1, learners=[DecisionTreeClassifier()]), "DecisionTree"),
-        (ECC(), "ECC"),
+        (ECC(DecisionTreeClassifier(), n_chains=1), "DecisionTree"),
         (Mine(1), "Mine"),
         (PCTForestClassifier(1, random_state=np.random.RandomState(np.random.PCG64(0))), "MT19937"),
     ],

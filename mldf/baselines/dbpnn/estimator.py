@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from mldf.baselines.base import COUNT, Baseline
+from mldf.base.parameters import POSITIVE_INTEGER
+from mldf.base.stored import stored_estimator
+from mldf.baselines.base import BASELINE_STATE, Baseline
 from mldf.baselines.dbpnn.network import Network, forward, pretrain, train
 from mldf.baselines.scaling import sigmoid
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
+from mldf.storage import require
 
 _N_MACHINES = 2
 _PRETRAINING_EPOCHS = 10
@@ -20,8 +23,9 @@ _PATIENCE = 10
 _MIN_EPOCHS = 30  # a sigmoid network may start on a plateau
 
 
+@stored_estimator("dbpnn", *BASELINE_STATE, "_network", "n_epochs_")
 class DBPNN(Baseline):
-    """Two restricted Boltzmann machines start a network with a sigmoid output per label.
+    """A sigmoid network whose two hidden layers are pretrained as restricted Boltzmann machines.
 
     Back-propagation first runs with a fifth of the rows held out, to find the best number of
     epochs, and then for that many on all rows.
@@ -32,18 +36,27 @@ class DBPNN(Baseline):
         Units in each of the two hidden layers.
     max_epochs : int
         The limit for back-propagation.
-    n_jobs : int, optional
+    n_jobs : int or None
         Threads, for predicting. Training is sequential.
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or None
 
     Attributes
     ----------
     n_epochs_ : int
+        The epochs of back-propagation on all rows.
+
+    Examples
+    --------
+    >>> from mldf.baselines import DBPNN
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a, b] for a, b in X]
+    >>> DBPNN(random_state=0).fit(X, Y).predict([[1, 0], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = Baseline._parameter_constraints | {
-        "n_hidden": [COUNT],
-        "max_epochs": [COUNT],
+        "n_hidden": [POSITIVE_INTEGER],
+        "max_epochs": [POSITIVE_INTEGER],
     }
 
     def __init__(
@@ -87,7 +100,7 @@ class DBPNN(Baseline):
         weight: np.ndarray,
         random: np.random.Generator,
     ) -> int:
-        """The epoch with the best Brier score on held-out rows, if there are enough to tell."""
+        """Return the epoch with the best held-out Brier score, or the last if rows are too few."""
         held, rest = np.split(random.permutation(len(Y)), [int(_HELD_OUT_SHARE * len(Y))])
         if len(held) < _MIN_HELD_OUT_ROWS:
             return self.max_epochs
@@ -103,3 +116,13 @@ class DBPNN(Baseline):
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         return expit(forward(self._network, self._scaler.transform(X))[1])
+
+    def _check_state(self, n_features: int) -> None:
+        super()._check_state(n_features)
+        require.integer(self.n_epochs_, "n_epochs_", least=1)
+        network, width = require.items(self._network, "layers"), n_features
+        require.that(len(network) % 2 == 0, "a layer has no biases")
+        for weights, biases in zip(network[::2], network[1::2], strict=True):
+            width = require.numbers(weights, "a layer's weight", np.float32, width, None).shape[1]
+            require.numbers(biases, "a layer's bias", np.float32, width)
+        require.that(width == self.n_labels_, "the network does not have an output per label")

@@ -1,12 +1,12 @@
-"""Restricted Boltzmann machines, and the sigmoid network that their weights start."""
+"""Restricted Boltzmann machines, and the sigmoid network that they initialise."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import logit
 
-from mldf.baselines.scaling import dense, sigmoid
-from mldf.core.matrices import Matrix
+from mldf.baselines.scaling import sigmoid
+from mldf.core.matrices import Matrix, to_dense
 
 # A network is its layers' weights and biases in turn: [W₁, b₁, W₂, b₂, ...], all float32.
 Network = list[np.ndarray]
@@ -45,7 +45,7 @@ class Adam:
 
 
 def batches(n_rows: int, random: np.random.Generator) -> list[np.ndarray]:
-    """One epoch's shuffled rows: ten batches, as far as that leaves them 10 to 256 rows."""
+    """Return one epoch's shuffled rows in ten batches, or as many as gives 10 to 256 rows each."""
     n_batches = max(min(10, n_rows // 10), -(-n_rows // 256))
     return np.array_split(random.permutation(n_rows), n_batches)
 
@@ -55,18 +55,18 @@ def contrastive_divergence(
 ) -> list[np.ndarray]:
     """CD-1's estimate of the gradient for [weights, hidden bias, visible bias].
 
-    `noise` (rows x hidden units, uniform) samples the hidden states. Visible units are Bernoulli
+    `noise`, (n_rows, n_hidden) and uniform, samples the hidden states. Visible units are Bernoulli
     where `is_binary`, and elsewhere Gaussian with unit variance.
     """
     weights, hidden_bias, visible_bias = machine
     hidden = sigmoid(visible @ weights + hidden_bias)
-    echo = (noise < hidden).astype(np.float32) @ weights.T + visible_bias
-    echo = np.where(is_binary, sigmoid(echo), echo)
-    hidden_echo = sigmoid(echo @ weights + hidden_bias)
+    rebuilt = (noise < hidden).astype(np.float32) @ weights.T + visible_bias
+    rebuilt = np.where(is_binary, sigmoid(rebuilt), rebuilt)
+    hidden_again = sigmoid(rebuilt @ weights + hidden_bias)
     return [
-        (echo.T @ hidden_echo - visible.T @ hidden) / len(visible),
-        (hidden_echo - hidden).mean(axis=0),
-        (echo - visible).mean(axis=0),
+        (rebuilt.T @ hidden_again - visible.T @ hidden) / len(visible),
+        (hidden_again - hidden).mean(axis=0),
+        (rebuilt - visible).mean(axis=0),
     ]
 
 
@@ -84,12 +84,12 @@ def pretrain(
     for _ in range(n_epochs):
         for rows in batches(X.shape[0], random):
             noise = random.random((len(rows), n_hidden), np.float32)
-            optimiser.step(contrastive_divergence(machine, dense(X[rows]), is_binary, noise))
+            optimiser.step(contrastive_divergence(machine, to_dense(X[rows]), is_binary, noise))
     return machine[:2]
 
 
 def forward(network: Network, X: Matrix) -> tuple[list[Matrix], np.ndarray]:
-    """Each layer's input, and the last layer's logits."""
+    """Return each layer's input, and the last layer's logits."""
     inputs = [X]
     for weights, bias in zip(network[:-2:2], network[1:-2:2], strict=True):
         inputs.append(sigmoid(inputs[-1] @ weights + bias))

@@ -4,8 +4,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils.extmath import randomized_svd
 
-from mldf.baselines.scaling import dense
-from mldf.core.matrices import Matrix
+from mldf.core.matrices import Matrix, to_dense
 
 _SPARSITY = 0.01  # λ as a part of the smallest λ that would give no neighbours at all
 _RHO = 0.2
@@ -31,19 +30,19 @@ def _halves(X: Matrix, rows: np.ndarray) -> list[np.ndarray]:
 
 
 def reconstruct(X: Matrix) -> np.ndarray:
-    """W (rows x rows, float32), whose row i is the lasso of row i on the other rows.
+    """Return W, (n_rows, n_rows) of float32: row i is the lasso of row i on the other rows.
 
     ADMM solves all the lassos together. Wᵢᵢ = 0 is imposed in the shrinking step, so that they
     share one factorisation. An iteration costs rows² x min(rows, 2 x features).
     """
     n_rows, n_features = X.shape
-    gram = dense(X @ X.T)
+    gram = to_dense(X @ X.T)
     # Scaling X does not change W. With rows of length about 1, one ρ suits any data.
     size = np.trace(gram) / n_rows or 1.0
     gram /= size
     # hat = G (G + ρI)⁻¹, kept as two thin factors where that makes the product cheaper.
     if 2 * n_features < n_rows:
-        unit = dense(X) / np.sqrt(size)
+        unit = to_dense(X) / np.sqrt(size)
         ridge = unit.T @ unit + _RHO * np.eye(n_features)
         factors = [unit, linalg.solve(ridge, unit.T, assume_a="pos")]
     else:

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from mldf.base.parameters import Interval
-from mldf.baselines.base import COUNT, Baseline
+from mldf.base.parameters import POSITIVE_INTEGER, Interval
+from mldf.base.stored import stored_estimator
+from mldf.baselines.base import BASELINE_STATE, Baseline
 from mldf.baselines.mlfe.enrichment import enrich, reconstruct, similar_rows
 from mldf.baselines.mlfe.kernel_regression import KernelMap, Regression
 from mldf.baselines.tuning import Tuner
 from mldf.core.matrices import Matrix
+from mldf.storage import require
 
 Betas = tuple[float, float]
 
 
+@stored_estimator("mlfe", *BASELINE_STATE, "_model", "approximation_", "beta1_", "beta2_")
 class MLFE(Baseline):
     """Kernel regression on labels that were enriched with the structure of the features.
 
@@ -34,9 +37,9 @@ class MLFE(Baseline):
     max_exact_rows : int
         With more training rows, a row is rebuilt from a group of at most this many similar ones,
         and the kernel is approximated on this many (Nyström).
-    n_jobs : int, optional
+    n_jobs : int or None
         Threads, for the groups and for predicting. The model does not depend on it.
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or None
         Draws the folds for tuning, and Nyström's rows.
 
     Attributes
@@ -45,13 +48,21 @@ class MLFE(Baseline):
         What was approximated, or "" if nothing was.
     beta1_, beta2_ : float
         The weights that were used.
+
+    Examples
+    --------
+    >>> from mldf.baselines import MLFE
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a, b] for a, b in X]
+    >>> MLFE(random_state=0).fit(X, Y).predict([[1, 0], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = Baseline._parameter_constraints | {
         "beta1": [Interval(Real, 0, None, closed="neither")],
         "beta2": [Interval(Real, 0, None, closed="left")],
         "tune": ["boolean"],
-        "max_exact_rows": [COUNT],
+        "max_exact_rows": [POSITIVE_INTEGER],
     }
 
     def __init__(
@@ -108,7 +119,7 @@ class MLFE(Baseline):
 
         This fits the plain ±1 labels: the enriched ones have seen the held-out labels.
         """
-        problems: dict[int, Regression] = {}  # a fold goes by its first row
+        problems: dict[int, Regression] = {}  # by the first held-out row of the fold
 
         def held_out_scores(betas: Betas, train: np.ndarray, held: np.ndarray) -> np.ndarray:
             if held[0] not in problems:
@@ -117,9 +128,16 @@ class MLFE(Baseline):
             return np.clip((features[held] @ slopes + intercept + 1) / 2, 0, 1)
 
         tuner = Tuner(held_out_scores, signs > 0, weight, random)
-        beta1, beta2 = tuner.downhill([start, (start[0], start[1] / 10)], start)
+        beta1, beta2 = tuner.search([start, (start[0], start[1] / 10)], start)
         grid = [(beta1 * 4.0**power, beta2 * 4.0**power) for power in range(2, -4, -1)]
-        return tuner.downhill(grid, (beta1, beta2))
+        return tuner.search(grid, (beta1, beta2))
 
     def _score_rows(self, X: Matrix) -> np.ndarray:
         return expit(self._model.outputs(self._scaler.transform(X)))
+
+    def _check_state(self, n_features: int) -> None:
+        super()._check_state(n_features)
+        require.valid("kernel-model", self._model, n_features, self.n_labels_)
+        require.that(type(self.approximation_) is str, "approximation_ is not text")
+        for beta in (self.beta1_, self.beta2_):
+            require.number(beta, "beta1_ or beta2_", most=np.inf)

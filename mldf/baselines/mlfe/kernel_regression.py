@@ -7,6 +7,7 @@ from scipy import linalg
 from sklearn.metrics.pairwise import euclidean_distances
 
 from mldf.core.matrices import Matrix
+from mldf.storage import require, stored
 
 _EPSILON = 0.001
 _JITTER = 1e-8  # duplicate rows make the kernel singular
@@ -42,15 +43,26 @@ class KernelMap:
         return KernelModel(self.landmarks, self.width, coef, intercept)
 
 
+@stored("kernel-model")
 @dataclass(frozen=True)
 class KernelModel:
-    landmarks: Matrix
+    """A weighted sum of Gaussian kernels around the landmarks, for each label."""
+
+    landmarks: Matrix  # (n_landmarks, n_features), float64
     width: float
-    coef: np.ndarray
-    intercept: np.ndarray
+    coef: np.ndarray  # (n_landmarks, n_labels), float64
+    intercept: np.ndarray  # (n_labels,), float32
 
     def outputs(self, X: Matrix) -> np.ndarray:
         return _gaussian(X, self.landmarks, self.width) @ self.coef + self.intercept
+
+    def check(self, n_features: int, n_labels: int) -> None:
+        n_landmarks = len(require.numbers(self.coef, "a kernel's weight", float, None, n_labels))
+        require.that(n_landmarks, "a kernel has no landmarks")
+        matrix = require.numbers if type(self.landmarks) is np.ndarray else require.sparse_matrix
+        matrix(self.landmarks, "a landmark", float, n_landmarks, n_features)
+        require.number(self.width, "a kernel's width", least=1e-100)
+        require.numbers(self.intercept, "an intercept", np.float32, n_labels)
 
 
 def _gaussian(X: Matrix, landmarks: Matrix, width: float) -> np.ndarray:
@@ -60,7 +72,7 @@ def _gaussian(X: Matrix, landmarks: Matrix, width: float) -> np.ndarray:
 
 
 class Regression:
-    """The problem on given rows, ready to be solved for any β₁ and β₂."""
+    """The regression on given rows, prepared once so that it can be solved for many β₁ and β₂."""
 
     def __init__(self, features: np.ndarray, enriched: np.ndarray, weight: np.ndarray) -> None:
         self.centre = features.mean(axis=0, dtype=np.float64).astype(np.float32)
