@@ -14,6 +14,7 @@ import requests
 from tests.study.samples import wait_until
 
 MLDF = [sys.executable, "-c", "from mldf.cli import main; main()"]
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 
 
 def free_port():
@@ -91,8 +92,7 @@ def mlflow_server(folder, port):
         [*command, "--uvicorn-opts", "--no-access-log"],
         folder,
         port,
-        MLFLOW_DISABLE_TELEMETRY="true",
-        MLFLOW_MODEL_CATALOG_URI="",
+        **OFFLINE,
         MLFLOW_ENABLE_AI_GATEWAY="false",
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
     )

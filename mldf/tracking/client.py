@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import sqlalchemy
 from mlflow import MlflowClient, MlflowException
@@ -19,12 +20,31 @@ _ARTIFACT_COLUMNS = [
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
     ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
 ]
+# The last is what a missing table or column gives.
+_DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")
+
+_engines: WeakSet[sqlalchemy.Engine] = WeakSet()
+
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "engine_connect")
+def _note_engine(connection: sqlalchemy.Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        _engines.add(connection.engine)
+
+
+def close_connections() -> None:
+    """Empty MLflow's pools, whose connections would go on using a file that has been replaced."""
+    for engine in _engines:
+        engine.dispose()
 
 
 @contextmanager
 def connected(location: Location) -> Iterator[MlflowClient]:
     """Yield a client, and turn the store's errors into one line. The caller holds the lock."""
+    close_connections()
     try:
         if location.file:
             # Whoever connects to a deleted store, such as a running UI, leaves an empty file.
@@ -36,11 +56,9 @@ def connected(location: Location) -> Iterator[MlflowClient]:
             sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool).connect().close()
         yield MlflowClient(location.uri)
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, ImportError) as error:
-        reason = hide_passwords(" ".join(str(_root_cause(error)).split()))[:300].rstrip(".")
-        raise TrackingError(
-            f"Cannot use the MLflow store {location}: {reason}. "
-            "The result files are safe, and `mldf track` logs them later"
-        ) from error
+        raise TrackingError(_explain(_root_cause(error), location)) from error
+    finally:
+        close_connections()
 
 
 def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> list[Any]:
@@ -51,6 +69,20 @@ def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> li
         page = search(*arguments, **options, page_token=page.token)
         found += page
     return found
+
+
+def _explain(error: BaseException, location: Location) -> str:
+    reason = hide_passwords(" ".join(str(error).split()))[:300].rstrip(".")
+    if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+        return (
+            f"The MLflow store {location} is damaged ({reason}). Delete it or move it away, and "
+            "run `mldf track`, which rebuilds it from the result files. Only what you added "
+            "yourself is lost, such as notes and registered models"
+        )
+    return (
+        f"Cannot use the MLflow store {location}: {reason}. "
+        "The result files are safe, and `mldf track` logs them later"
+    )
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -73,6 +105,7 @@ def _create(file: Path) -> None:
     # A new name each time, since MLflow sets up an address only once per process.
     draft = file.with_name(f"{file.name}.draft-{secrets.token_hex(4)}")
     MlflowClient(sqlalchemy.URL.create("sqlite", database=str(draft)).render_as_string())
+    close_connections()
     draft.replace(file)
 
 

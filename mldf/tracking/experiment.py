@@ -1,155 +1,254 @@
 """Make an experiment hold a study's runs.
 
-Each run is tagged with a key (which result it is) and, once all else is written, a digest (what
-it holds). A run without the right digest is stale or half-written, so a sync may die anywhere.
+Each run is tagged with a key (which result it is) and a digest (what it holds). It counts only
+with the right digest and an end time, and one of the two is always written last. So a sync may
+die anywhere, and the next one sees what is stale or half-written.
 """
 
+import math
 import os
 import socket
 import tempfile
 import time
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
 from mlflow import MlflowClient, MlflowException, entities
 
 from mldf.core.progress import progress
 from mldf.tracking.client import all_pages
-from mldf.tracking.runs import OPTIONAL_TAGS, Run
+from mldf.tracking.descriptions import SCORES_LINK
+from mldf.tracking.limits import short_hash
+from mldf.tracking.runs import OPTIONAL_TAGS, REPORT, Content, Run
 from mldf.tracking.store import Location
-from mldf.tracking.view import experiment_tags
+from mldf.tracking.view import DESCRIPTION_TAG, VIEW_TAG, view_path, view_tags
 
 _KEY, _DIGEST, _ORIGIN = "mldf.key", "mldf.digest", "mldf.origin"
+_OUR_DESCRIPTION = "mldf.description"  # its hash, which tells ours from one that a user wrote
 _PARENT = "mlflow.parentRunId"
+_REPLACED = "replaced"
 _PAGE = 200  # runs that a slow server can return within the request timeout
 
 
 class Experiment:
-    """One pass over a study's experiment."""
+    """One pass over a study's experiment.
 
-    def __init__(self, client: MlflowClient, location: Location, name: str, folder: Path) -> None:
-        self.client, self.location, self.name = client, location, name
+    Attributes
+    ----------
+    stored : dict
+        By id, the active runs that mldf has logged there, from this folder or another.
+    own : dict
+        By id, what each of this folder's runs holds after `update`.
+    """
+
+    def __init__(self, client: MlflowClient, location: Location, content: Content) -> None:
+        self.client, self.content = client, content
+        folder = content.folder.resolve()
         # Relative to a SQLite store, so that it stays the same when both move.
         self.origin = (
-            os.path.relpath(folder.resolve(), location.file.parent)
+            os.path.relpath(folder, location.file.parent)
             if location.file
-            else f"{socket.gethostname()}:{folder.resolve()}"
+            else f"{socket.gethostname()}:{folder}"
         )
-        self.id = self._open().experiment_id
-        self.own: dict[str, Run] = {}  # by id, all of this folder's runs
+        found = self._open(location.artifact_root)
+        self.id, self.tags, self.created_ms = found.experiment_id, found.tags, found.creation_time
         ours = all_pages(client.search_runs, [self.id], f"tags.`{_KEY}` != ''", max_results=_PAGE)
-        self.stored = {run.info.run_id: run for run in ours}
+        self.stored: dict[str, entities.Run] = {run.info.run_id: run for run in ours}
+        self.own: dict[str, Run] = {}
 
-    def _open(self) -> entities.Experiment:
-        found = self.client.get_experiment_by_name(self.name)
-        if found is None:
-            tags = experiment_tags()
-            try:
-                made = self.client.create_experiment(self.name, self.location.artifact_root, tags)
-            except MlflowException:  # another folder's sync may just have made it
-                if (found := self.client.get_experiment_by_name(self.name)) is None:
-                    raise
-            else:
-                return self.client.get_experiment(made)
-        if found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
-            self.client.restore_experiment(found.experiment_id)
-        return found
-
-    def update(self, runs: list[Run]) -> tuple[int, int]:
+    def update(self) -> tuple[int, int]:
         """Return how many runs were written, and how many removed."""
-        wanted = {run.key: run for top in runs for run in (top, *top.children)}
+        wanted = {run.key: run for run in self.content.all_runs}
         kept, surplus = self._match(wanted)
         # Deleting comes first, so that at no moment does a result have two runs.
-        for run_id in surplus:
-            self.client.delete_run(run_id)
-            del self.stored[run_id]
+        for stored in surplus:
+            self._delete(stored)
         due = {key for key, run in wanted.items() if not _holds(kept.get(key), run)}
-        with progress(None, f"Logging {self.name}", total=len(due), unit="run") as bar:
-            for top in runs:
+        with progress(None, f"Logging {self.content.name}", total=len(due), unit="run") as bar:
+            for top in self.content.runs:
                 parent = self._put(top, kept.get(top.key), {})
                 for child in top.children:
                     self._put(child, kept.get(child.key), {_PARENT: parent})
                 bar.update(sum(run.key in due for run in (top, *top.children)))
+        if self.content.finished or VIEW_TAG not in self.tags:
+            self._describe()
         return len(due), len(surplus)
 
-    def _match(self, wanted: dict[str, Run]) -> tuple[dict[str, entities.Run], list[str]]:
-        """The stored run to keep for each key, and the ids of those to delete."""
+    def _open(self, artifact_root: str | None) -> entities.Experiment:
+        name = self.content.name
+        found = self.client.get_experiment_by_name(name)
+        if found is None:
+            try:
+                return self.client.get_experiment(
+                    self.client.create_experiment(name, artifact_root)
+                )
+            except MlflowException:  # another folder's sync may just have made it
+                if (found := self.client.get_experiment_by_name(name)) is None:
+                    raise
+        if found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
+            self.client.restore_experiment(found.experiment_id)
+        return found
 
-        def is_exact(stored: entities.Run) -> bool:
-            return _holds(stored, wanted.get(stored.data.tags[_KEY]))
+    def _describe(self) -> None:
+        description = self.content.description.replace(SCORES_LINK, view_path(self.id))
+        tags = self.content.tags | _description_tags(self.tags, description)
+        tags |= view_tags(self.content.columns, self.created_ms or 0)
+        for name, text in _changes(self.tags, tags).items():
+            self.client.set_experiment_tag(self.id, name, text)
+
+    def _match(self, wanted: dict[str, Run]) -> tuple[dict[str, entities.Run], list[entities.Run]]:
+        """The stored run to keep for each key, and the runs to delete."""
+
+        def wanted_for(stored: entities.Run) -> Run | None:
+            return wanted.get(stored.data.tags[_KEY])
 
         # Another folder's study of the same name is left alone, unless it holds a result of
         # ours, down to its start time: then it is this folder, before a move.
-        origins = {run.data.tags.get(_ORIGIN) for run in self.stored.values() if is_exact(run)}
-        origins.add(self.origin)
+        origins = {self.origin} | {
+            stored.data.tags.get(_ORIGIN)
+            for stored in self.stored.values()
+            if (run := wanted_for(stored)) and stored.info.start_time == run.start_ms
+        }
         kept, surplus = {}, []
-        for stored in sorted(self.stored.values(), key=is_exact, reverse=True):
-            key = stored.data.tags[_KEY]
-            if stored.data.tags.get(_ORIGIN) not in origins:
+        for stored in sorted(self.stored.values(), key=lambda s: not _holds(s, wanted_for(s))):
+            tags, run = stored.data.tags, wanted_for(stored)
+            if tags.get("kind") == _REPLACED:
+                surplus.append(stored)
+            elif tags.get(_ORIGIN) not in origins:
                 continue
-            if key in wanted and key not in kept and self._is_usable(stored, wanted[key]):
-                kept[key] = stored
-            else:
-                surplus.append(stored.info.run_id)
+            elif run and run.key not in kept and self._can_keep(stored, run):
+                kept[run.key] = stored
+            elif run or self._has_left(stored, wanted):
+                surplus.append(stored)
         return kept, surplus
 
-    def _is_usable(self, stored: entities.Run, run: Run) -> bool:
-        if _holds(stored, run):
-            return self._has_artifacts(stored, run)
-        # A parent is updated in place, unless that would mean changing a parameter or taking a
-        # metric away, which MLflow cannot do.
-        return (
-            bool(run.children)
-            and stored.data.params == run.params
-            and stored.data.metrics.keys() <= run.metrics.keys()
-        )
+    def _has_left(self, stored: entities.Run, wanted: dict[str, Run]) -> bool:
+        """Whether a run without a result should go. A study that fails must not empty the store."""
+        if stored.data.tags[_KEY] == REPORT:
+            return False
+        parent = self.stored.get(stored.data.tags.get(_PARENT, ""), stored)
+        return self.content.finished or parent.data.tags[_KEY] in wanted
 
-    def _has_artifacts(self, stored: entities.Run, run: Run) -> bool:
-        if not run.artifacts:
-            return True
+    def _can_keep(self, stored: entities.Run, run: Run) -> bool:
+        if not _holds(stored, run):
+            return _can_become(stored, run)
         folders = {"/".join(PurePosixPath(path).parts[:-1]) for path in run.artifacts}
         listed = (self.client.list_artifacts(stored.info.run_id, each or None) for each in folders)
         return {file.path for files in listed for file in files} >= run.artifacts.keys()
 
+    def _delete(self, stored: entities.Run) -> None:
+        # Restoring an experiment restores all its runs. The mark keeps this one out of the views.
+        name = stored.info.run_name.removesuffix(f" ({_REPLACED})") + f" ({_REPLACED})"
+        mark = {"kind": _REPLACED, "level": _REPLACED, "mlflow.runName": name}
+        self.client.log_batch(stored.info.run_id, tags=_run_tags(mark))
+        self.client.delete_run(stored.info.run_id)
+        del self.stored[stored.info.run_id]
+
     def _put(self, run: Run, stored: entities.Run | None, links: dict[str, str]) -> str:
         """Make the store hold `run`, in `stored` if there is one, and return its id."""
         links = links | {_KEY: run.key, _ORIGIN: self.origin}
+        old = stored.data.tags if stored else {}
+        tags = run.tags | links | _description_tags(old, run.description)
         if stored is None:
-            stored = self.client.create_run(self.id, int(run.started * 1000), links, run.name)
-        run_id = stored.info.run_id
-        self.own[run_id] = run
-        moved = {name: text for name, text in links.items() if stored.data.tags.get(name) != text}
-        if not _holds(stored, run):
-            self._write(run, stored, moved)
-        elif moved:
-            self.client.log_batch(run_id, tags=[entities.RunTag(*tag) for tag in moved.items()])
-        return run_id
+            tags[_DIGEST] = run.digest
+            stored = self.client.create_run(self.id, run.start_ms, tags, run.name)
+            self.stored[stored.info.run_id] = stored
+            self._write(run, stored, {})
+        elif not _holds(stored, run):
+            for name in old.keys() & {_DIGEST, *OPTIONAL_TAGS} - tags.keys():
+                self.client.delete_tag(stored.info.run_id, name)
+            self._write(run, stored, _changes(old, tags))
+            self.client.set_tag(stored.info.run_id, _DIGEST, run.digest)
+        elif moved := _changes(old, links):
+            self.client.log_batch(stored.info.run_id, tags=_run_tags(moved))
+        self.own[stored.info.run_id] = run
+        return stored.info.run_id
 
-    def _write(self, run: Run, stored: entities.Run, links: dict[str, str]) -> None:
-        run_id, now = stored.info.run_id, int(time.time() * 1000)
-        for name in stored.data.tags.keys() & {_DIGEST, *OPTIONAL_TAGS} - run.tags.keys():
-            self.client.delete_tag(run_id, name)
-        metrics = [entities.Metric(name, value, now, 0) for name, value in run.metrics.items()]
+    def _write(self, run: Run, stored: entities.Run, tags: dict[str, str]) -> None:
+        """Add what `stored` lacks, and end it."""
+        run_id, held, now = stored.info.run_id, stored.data.metrics, int(time.time() * 1000)
+        metrics = [
+            entities.Metric(name, value, now, 0)
+            for name, value in run.metrics.items()
+            if not _same(held.get(name), value)
+        ]
         metrics += [
             entities.Metric(name, value, now, layer)
             for name, values in run.curves.items()
+            if name not in held
             for layer, value in enumerate(values, start=1)
         ]
-        params = [entities.Param(*param) for param in run.params.items()]
-        tags = [entities.RunTag(*tag) for tag in (run.tags | links).items()]
-        self.client.log_batch(run_id, metrics, params, tags)  # the client splits long batches
+        params = [
+            entities.Param(*each) for each in _changes(stored.data.params, run.params).items()
+        ]
+        self.client.log_batch(run_id, metrics, params, _run_tags(tags))  # it splits long batches
+        if run.dataset and not _dataset_digests(stored):
+            dataset = entities.Dataset(**asdict(run.dataset))
+            self.client.log_inputs(run_id, [entities.DatasetInput(dataset)])
         if run.artifacts:
-            self._upload(run.artifacts, run_id)
+            with tempfile.TemporaryDirectory() as folder:
+                for name, data in run.artifacts.items():
+                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, name).write_bytes(data)
+                self.client.log_artifacts(run_id, folder)
         end = stored.info.start_time + round(run.seconds * 1000)
         self.client.set_terminated(run_id, run.status, end)
-        self.client.set_tag(run_id, _DIGEST, run.digest)
-
-    def _upload(self, artifacts: dict[str, bytes], run_id: str) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, data in artifacts.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(data)
-            self.client.log_artifacts(run_id, folder)
 
 
 def _holds(stored: entities.Run | None, run: Run | None) -> bool:
-    return stored is not None and run is not None and stored.data.tags.get(_DIGEST) == run.digest
+    if stored is None or run is None:
+        return False
+    return bool(stored.info.end_time) and stored.data.tags.get(_DIGEST) == run.digest
+
+
+def _can_become(stored: entities.Run, run: Run) -> bool:
+    """Whether adding to `stored` can make it hold `run`, so that its id and its notes last.
+
+    MLflow cannot change a parameter, nor take away a metric, a dataset or a file.
+    """
+    held = stored.data.metrics
+    if (
+        run.key == REPORT
+        or not stored.data.params.items() <= run.params.items()
+        or not _dataset_digests(stored) <= {run.dataset and run.dataset.digest}
+    ):
+        return False
+    if run.children:  # its means change as the splits come in
+        return held.keys() <= run.metrics.keys()
+    final = run.metrics | {name: values[-1] for name, values in run.curves.items() if values}
+    return (
+        stored.info.start_time == run.start_ms
+        and stored.info.status == run.status
+        and all(_same(final.get(name), value) for name, value in held.items())
+    )
+
+
+def _description_tags(tags: Mapping[str, str], description: str) -> dict[str, str]:
+    """The tags that set a description, in order, or none if a user has written their own."""
+    present = tags.get(DESCRIPTION_TAG)
+    if present == description:
+        return {}
+    if present is not None and short_hash(present) not in tags.get(_OUR_DESCRIPTION, ""):
+        return {}
+    # Both hashes, in case the sync dies between the two tags.
+    ours = " ".join(short_hash(text) for text in (present, description) if text)
+    return {_OUR_DESCRIPTION: ours, DESCRIPTION_TAG: description}
+
+
+def _dataset_digests(stored: entities.Run) -> set[str]:
+    return (
+        {each.dataset.digest for each in stored.inputs.dataset_inputs} if stored.inputs else set()
+    )
+
+
+def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in new.items() if old.get(name) != text}
+
+
+def _run_tags(tags: Mapping[str, str]) -> list[entities.RunTag]:
+    return [entities.RunTag(*tag) for tag in tags.items()]
+
+
+def _same(one: float | None, other: float) -> bool:
+    return one == other or (one is not None and math.isnan(one) and math.isnan(other))

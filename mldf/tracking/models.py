@@ -5,99 +5,134 @@ A model counts once it is ready and carries its file's checksum, so a sync may d
 
 import shutil
 import tempfile
-import warnings
-from collections.abc import Container
-from contextlib import suppress
-from importlib.metadata import version
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from mlflow import MlflowClient, entities
+from mlflow import MlflowClient, MlflowException, entities
 
 from mldf.study.store import model_checksum
+from mldf.tracking import descriptions
 from mldf.tracking.client import all_pages
+from mldf.tracking.limits import measure_metric
 from mldf.tracking.runs import ModelFile, Run
+from mldf.tracking.view import DESCRIPTION_TAG
 
 _CHECKSUM = "mldf.checksum"
-_FILE = "model.mldf"
-_REQUIREMENTS = ("mldf", "mlflow", "numba", "numpy", "pandas", "scikit-learn", "scipy")
+_REPLACED = "replaced"
 
 
 def sync_models(
     client: MlflowClient, experiment: str, own: dict[str, Run], active: Container[str]
-) -> None:
-    """Leave one model for each of the `own` runs that has one. Other `active` runs keep theirs."""
-    due = {run_id: run.model for run_id, run in own.items() if run.model}
+) -> list[entities.LoggedModel]:
+    """Leave one model for each of the `own` runs that has one, and return them.
+
+    Other `active` runs keep theirs. A model that the registry refers to is never deleted.
+    """
+    due = {run_id: run for run_id, run in own.items() if run.model}
+    current, outdated = [], []
     for logged in all_pages(client.search_logged_models, [experiment]):
         if _CHECKSUM not in logged.tags:
             continue
         run_id = logged.source_run_id
-        if run_id in due and _holds(client, logged, due[run_id]):
+        model = due[run_id].model if run_id in due else None
+        if model and logged.status == "READY" and logged.tags[_CHECKSUM] == model.checksum:
             del due[run_id]
+            if _has_files(client, logged) or _restore_files(client, logged, model):
+                current.append(logged)
+            if _REPLACED in logged.tags:
+                client.delete_logged_model_tag(logged.model_id, _REPLACED)
         elif run_id in own or run_id not in active:
+            outdated.append(logged)
+    _retire(client, outdated)
+    new = (_log(client, experiment, run_id, run) for run_id, run in due.items())
+    return [*current, *filter(None, new)]
+
+
+def _retire(client: MlflowClient, outdated: list[entities.LoggedModel]) -> None:
+    if not outdated:
+        return
+    try:
+        sources = " ".join(_registered_sources(client))
+    except MlflowException:  # a registry that cannot be asked may hold any of them
+        sources = None
+    for logged in outdated:
+        if sources is not None and logged.model_id not in sources:
             client.delete_logged_model(logged.model_id)
-    for run_id, model in due.items():
-        with tempfile.TemporaryDirectory() as folder:
-            # A copy, since a job may be replacing the file. Its result will bring a new sync.
-            copy = Path(folder, _FILE)
-            with suppress(FileNotFoundError):
-                shutil.copyfile(model.path, copy)
-            if model_checksum(copy) == model.checksum:
-                _log(client, experiment, run_id, own[run_id].params, model, copy)
+        elif _REPLACED not in logged.tags:
+            client.set_logged_model_tags(logged.model_id, {_REPLACED: "true"})
 
 
-def _holds(client: MlflowClient, logged: entities.LoggedModel, model: ModelFile) -> bool:
-    if logged.status != "READY" or logged.tags[_CHECKSUM] != model.checksum:
-        return False
-    files = client.list_logged_model_artifacts(logged.model_id, "data")
-    return any(file.path == f"data/{_FILE}" for file in files)
+def _registered_sources(client: MlflowClient) -> Iterator[str]:
+    """Yield addresses that hold the id of every registered model. An alias names a version."""
+    for each in all_pages(client.search_model_versions, max_results=1000):
+        yield f"{each.model_id} {each.source}"
+        if each.source.startswith("runs:/"):  # MLflow finds the model among that run's outputs
+            outputs = client.get_run(each.source.split("/")[1]).outputs
+            yield from (output.model_id for output in (outputs.model_outputs if outputs else ()))
+        elif each.source.startswith("models:/"):  # a copy outlasts the version it was made from
+            yield client.get_model_version_download_uri(each.name, each.version)
 
 
 def _log(
-    client: MlflowClient,
-    experiment: str,
-    run_id: str,
-    params: dict[str, str],
-    model: ModelFile,
-    file: Path,
-) -> None:
-    # These take seconds to import, and most studies log no models.
-    from mlflow import pyfunc
-    from mlflow.models import Model
-
-    from mldf.storage import load_model
-
-    signature = _signature(load_model(file))
-    tags = {_CHECKSUM: model.checksum}
-    logged = client.create_logged_model(experiment, model.name, run_id, tags, params)
-    package = str(file.with_name("package"))
-    with warnings.catch_warnings():
-        # An example would be a row of the user's data, published with the model.
-        warnings.filterwarnings("ignore", ".*An input example was not provided")
-        pyfunc.save_model(
-            package,
-            loader_module="mldf.tracking.pyfunc",
-            data_path=str(file),
-            signature=signature,
-            # Listed, or MLflow would work them out in another process and ask a package index.
-            pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
-            mlflow_model=Model(run_id=run_id, model_id=logged.model_id),
-        )
-    client.log_model_artifacts(logged.model_id, package)
+    client: MlflowClient, experiment: str, run_id: str, run: Run
+) -> entities.LoggedModel | None:
+    assert run.model and run.dataset
+    with _sound_copy(run.model) as file:
+        if file is None:
+            return None
+        tags = {_CHECKSUM: run.model.checksum}
+        logged = client.create_logged_model(experiment, run.model.name, run_id, tags, run.params)
+        estimator = _upload(client, logged, file)
+    description = descriptions.of_model(run.model.result, estimator.table_encoder_.used_names)
+    client.set_logged_model_tags(logged.model_id, {DESCRIPTION_TAG: description})
+    # The run's own entries, down to their times, so that its history does not show them twice.
+    link = {"dataset_name": run.dataset.name, "dataset_digest": run.dataset.digest}
+    metrics = [
+        entities.Metric(name, entry.value, entry.timestamp, 0, logged.model_id, **link)
+        for name in _own_scores(run.model, estimator)
+        for entry in client.get_metric_history(run_id, name)
+    ]
+    client.log_batch(run_id, metrics)
     client.log_outputs(run_id, [entities.LoggedModelOutput(logged.model_id, step=0)])
-    client.finalize_logged_model(logged.model_id, "READY")
+    return client.finalize_logged_model(logged.model_id, "READY")
 
 
-def _signature(estimator: Any) -> Any:
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, Schema, TensorSpec
+def _own_scores(model: ModelFile, estimator: Any) -> list[str]:
+    """The metrics that this fit earned. A study grows a cascade anew for each measure."""
+    result, own = model.result, getattr(estimator, "measure", None)
+    grown_for = {name: name for name in result.curves} | result.grown_for
+    return [measure_metric(name) for name in result.scores if grown_for.get(name, own) == own]
 
-    def columns(names: list[str]) -> Schema:
-        return Schema([ColSpec("double", name) for name in names])
 
-    if not hasattr(estimator, "feature_names_in_"):
-        inputs = Schema([TensorSpec(np.dtype(np.float64), (-1, estimator.n_features_in_))])
-    else:
-        inputs = columns(list(estimator.feature_names_in_))
-    return ModelSignature(inputs, columns(estimator.label_names_))
+def _has_files(client: MlflowClient, logged: entities.LoggedModel) -> bool:
+    return bool(client.list_logged_model_artifacts(logged.model_id, "data"))
+
+
+def _restore_files(client: MlflowClient, logged: entities.LoggedModel, model: ModelFile) -> bool:
+    """In place, so that versions registered from it work again."""
+    with _sound_copy(model) as file:
+        return file is not None and _upload(client, logged, file) is not None
+
+
+def _upload(client: MlflowClient, logged: entities.LoggedModel, file: Path) -> Any:
+    from mldf.tracking.packaging import package_model  # takes seconds, and most studies do without
+
+    folder = file.with_name("package")
+    estimator = package_model(file, folder, run_id=logged.source_run_id, model_id=logged.model_id)
+    # The model file goes last, since it stands for all the others.
+    data = (folder / "data").rename(file.with_name("data"))
+    client.log_model_artifacts(logged.model_id, str(folder))
+    client.log_model_artifacts(logged.model_id, str(data), "data")
+    return estimator
+
+
+@contextmanager
+def _sound_copy(model: ModelFile) -> Iterator[Path | None]:
+    """Yield None if a job is replacing the file. That job's result will bring a new sync."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "model.mldf")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(model.path, copy)
+        yield copy if model_checksum(copy) == model.checksum else None

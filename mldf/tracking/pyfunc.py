@@ -1,8 +1,11 @@
 """How MLflow opens a logged model. Logged models name this module, so it must keep its name."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from mlflow import MlflowException
 
 from mldf.storage import load_model
 
@@ -12,10 +15,14 @@ class Scorer:
         self.model = model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        """Return one column of scores per label."""
-        scores = self.model.predict_proba(model_input)
-        index = model_input.index if isinstance(model_input, pd.DataFrame) else None
-        return pd.DataFrame(scores, index, self.model.label_names_)
+        """Return one column of scores per label, for raw rows or for the encoded features."""
+        try:
+            rows = _as_rows(model_input)
+            scores = self.model.predict_proba(rows)
+        except ValueError as error:  # a server answers with this message, and not a traceback
+            raise MlflowException.invalid_parameter_value(str(error)) from error
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        return pd.DataFrame(scores, index, self.model.target_encoder_.names)
 
     def get_raw_model(self) -> Any:
         return self.model
@@ -23,3 +30,22 @@ class Scorer:
 
 def _load_pyfunc(path: str) -> Scorer:
     return Scorer(load_model(path))
+
+
+def _as_rows(given: Any) -> Any:
+    """Return records, columns or a single record as a frame, and anything else as it is."""
+    if isinstance(given, Mapping):
+        plain = _unwrapped(given)
+        return pd.DataFrame(plain if any(type(v) is list for v in plain.values()) else [plain])
+    if isinstance(given, list) and given and isinstance(given[0], Mapping):
+        return pd.DataFrame(_unwrapped(given))
+    return given
+
+
+def _unwrapped(value: Any) -> Any:
+    """MLflow's server wraps each value of a request in an array."""
+    if isinstance(value, np.ndarray | pd.Series):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {name: _unwrapped(item) for name, item in value.items()}
+    return [_unwrapped(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,30 +1,42 @@
-"""What MLflow should hold for a study, as plain records that fit MLflow's limits."""
+"""What MLflow should hold for a study, as plain records. Making them loads no large library."""
 
 import hashlib
 import json
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from mldf.inspection.removal import Removal
-from mldf.study.results import Plan, Result, Study
+from mldf.study.results import Result, Study
 from mldf.study.store import model_path
+from mldf.tracking import descriptions
+from mldf.tracking.limits import clip, measure_metric, short_hash, valid_name, valid_texts
+from mldf.tracking.removal import TABLE, TABLE_TAGS, removal_summary
 
-# Tags that a parent can lose when its splits change.
-OPTIONAL_TAGS = ("reason", "approximation", "model_reason", "mlflow.source.git.commit")
+REPORT = "report"  # the key, the name and the kind of the run that holds the report
+_COMMIT = "mlflow.source.git.commit"
+# Tags that a run can lose when it is updated.
+OPTIONAL_TAGS = (
+    *("reason", "approximation", "model_reason", "warnings", "chosen", "default_fit"),
+    *("per_label", "per_label_reason", "project_commit", _COMMIT),
+)
+_STATUS = {"ok": "FINISHED", "failed": "FAILED", "timeout": "KILLED", "incomplete": "RUNNING"}
+_REPORT_FILES = ("index.html", "study.json", "*.csv", "tables/**/*", "figures/**/*")
 
-_STATUS = {"ok": "FINISHED", "failed": "FAILED", "timeout": "KILLED"}
-_REMOVAL_TABLE = "label_removal.json"
-_REMOVAL_FIELDS = ("accuracy", "accuracy_noise", "brier", "brier_noise")
-_MAX_NAME = 250
-# MLflow takes longer values, but not a batch of a hundred of them in its 1 MB request.
-_MAX_VALUE_BYTES = 1000
+
+@dataclass(frozen=True)
+class Dataset:
+    """The fields of MLflow's own record. `source` and `profile` are JSON."""
+
+    name: str
+    digest: str
+    source_type: str
+    source: str
+    profile: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,201 +44,222 @@ class ModelFile:
     name: str
     path: Path
     checksum: str
+    result: Result  # of the split that it was fitted on
 
 
 @dataclass(frozen=True)
 class Run:
     key: str  # which run this is; `digest` says what it holds
     name: str
+    description: str
     status: str
-    started: float
+    started: float  # seconds since the epoch
     seconds: float
     params: dict[str, str]
     tags: dict[str, str]
+    dataset: Dataset | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     curves: dict[str, list[float]] = field(default_factory=dict)  # from step 1
     artifacts: dict[str, bytes] = field(default_factory=dict)
     children: tuple["Run", ...] = ()
     model: ModelFile | None = None  # logged beside the run, so no part of its digest
 
+    @property
+    def start_ms(self) -> int:
+        return int(self.started * 1000)
+
     @cached_property
     def digest(self) -> str:
         files = {path: hashlib.sha256(data).hexdigest() for path, data in self.artifacts.items()}
-        content = [self.key, self.name, self.status, self.started, self.seconds, self.params]
-        return _hash([*content, self.tags, self.metrics, self.curves, files])
+        heading = [self.key, self.name, self.description, self.status, self.started, self.seconds]
+        dataset = self.dataset and self.dataset.digest
+        return short_hash(
+            [*heading, self.params, self.tags, dataset, self.metrics, self.curves, files]
+        )
 
 
-def study_runs(study: Study, folder: Path) -> list[Run]:
-    """The top-level runs: one per dataset and method or ablation, and the report once it exists."""
-    groups: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
+@dataclass(frozen=True)
+class Content:
+    """All that a study's experiment should hold."""
+
+    name: str
+    folder: Path
+    description: str
+    tags: dict[str, str]
+    columns: list[str]  # the metrics of the saved view
+    runs: list[Run]  # those at the top level
+    finished: bool  # whether every result is there, and no run of the workflow is unfinished
+
+    @cached_property
+    def all_runs(self) -> list[Run]:
+        return [run for top in self.runs for run in (top, *top.children)]
+
+    @cached_property
+    def digest(self) -> str:
+        runs = [(run.digest, run.model and run.model.checksum) for run in self.all_runs]
+        heading = [self.name, str(self.folder.resolve()), self.description, self.tags]
+        return short_hash([*heading, self.columns, self.finished, runs])
+
+
+class _Group(NamedTuple):
+    """The splits under one summary run."""
+
+    kind: str
+    dataset: str
+    method: str  # or an ablation
+
+
+def study_content(study: Study, folder: Path) -> Content:
+    """Return a run per dataset and method or ablation and, once all is finished, the report's."""
+    plan = study.plan
+    groups: dict[_Group, list[Result]] = defaultdict(list)
     for result in study.comparison:
-        groups["comparison", result.dataset, result.method].append(result)
+        groups[_Group("comparison", result.dataset, result.method)].append(result)
     for ablation, results in study.ablations.items():
         for result in results:
-            groups["ablation", result.dataset, ablation].append(result)
-    runs = [_summary_run(study.plan, folder, group, results) for group, results in groups.items()]
-    if (folder / "index.html").exists():
-        runs.append(_report_run(study.plan, folder))
-    return runs
+            groups[_Group("ablation", result.dataset, ablation)].append(result)
+    runs = [_summary_run(study, folder, group, results) for group, results in groups.items()]
+    means = {group[1:]: run.metrics for group, run in zip(groups, runs, strict=True)}
+
+    planned = len(plan.methods) * sum(plan.splits.values())
+    planned += sum(plan.splits[name] for names in plan.ablations.values() for name in names)
+    finished = sum(map(len, groups.values())) == planned
+    finished &= not (folder / "OUT-OF-DATE.txt").exists()
+    if finished and (folder / "index.html").exists():
+        runs.append(_report_run(study, folder, runs))
+    measures = [measure_metric(measure.name) for measure in plan.measures]
+    return Content(
+        name=plan.study,
+        folder=folder,
+        description=descriptions.of_study(plan, means if finished else None),
+        tags={"title": clip(plan.title or plan.study)},
+        columns=[*measures, "cpu_seconds", "wall_seconds", "peak_memory_mb"],
+        runs=runs,
+        finished=finished,
+    )
 
 
-def _split_run(plan: Plan, folder: Path, group: tuple[str, str, str], result: Result) -> Run:
-    kind, dataset, method = group
+def _split_run(study: Study, folder: Path, group: _Group, result: Result) -> Run:
     params = {
-        "dataset": dataset,
-        "method": method,
+        "dataset": group.dataset,
+        "method": group.method,
         "split": result.split,
         "seed": result.seed,
         "n_train": result.n_train,
         "n_test": result.n_test,
         "threads": result.threads,
-        "protocol": plan.protocol,
+        "protocol": study.plan.protocols[group.dataset],
         **{f"method.{name}": value for name, value in result.params.items()},
     }
+    chosen = result.tuning.chosen if result.tuning else {}
     tags = {
         **result.provenance,
-        "mlflow.source.git.commit": result.provenance.get("commit", ""),
-        "kind": kind,
+        _COMMIT: result.provenance.get("commit"),
+        "kind": group.kind,
         "level": "split",
         "outcome": result.status,
         "reason": result.reason,
         "approximation": result.approximation,
         "model_reason": result.model_reason,
         "data_checksum": result.data_checksum,
+        "chosen": ", ".join(f"{name}={text}" for name, text in valid_texts(chosen).items()),
+        "default_fit": ", ".join(descriptions.from_default_fit(result)),
+        "per_label": result.per_label,
+        "per_label_reason": result.per_label_reason,
+        "warnings": " ".join(result.warnings),
     }
     metrics = {
         **_scores(result),
-        **{f"seconds/{measure}": seconds for measure, seconds in result.seconds.items()},
-        **{f"layers_kept/{measure}": curve.kept for measure, curve in result.curves.items()},
+        **_by_measure("seconds/", result.seconds),
+        **_by_measure("seconds_cpu/", result.measure_cpu_seconds),
+        **_by_measure("layers_kept/", {name: c.kept for name, c in result.curves.items()}),
+        "cpu_seconds": result.cpu_seconds,
         "wall_seconds": result.wall_seconds,
         "peak_memory_mb": result.peak_memory_mb,
     }
     curves = {
-        _valid_name(f"layers/{measure}_{rows}"): values
-        for measure, curve in result.curves.items()
+        f"{name}_{rows}": values
+        for name, curve in _by_measure("layers/", result.curves).items()
         for rows, values in (("train", curve.train), ("test", curve.test))
     }
     run = Run(
-        key=_hash([*group, result.split]),
-        name=_run_name(dataset, method, f"split {result.split}"),
+        key=short_hash([*group, result.split]),
+        name=_run_name(group.dataset, group.method, f"split {result.split}"),
+        description=descriptions.of_split(study.plan, result),
         status=_STATUS[result.status],
         started=result.started,
         seconds=result.wall_seconds,
-        params=_valid_texts(params),
-        tags=_valid_texts({name: value for name, value in tags.items() if value}),
-        metrics={_valid_name(name): float(value) for name, value in metrics.items()},
+        params=valid_texts(params),
+        tags=valid_texts({name: value for name, value in tags.items() if value}),
+        dataset=_dataset(study, result),
+        metrics={name: float(value) for name, value in metrics.items() if value is not None},
         curves=curves,
-        model=_model(plan, folder, result),
+        model=_model(study, folder, result),
     )
-    return _with_removal(run, [result.removal]) if result.removal else run
+    return _with_removal(run, [result])
 
 
-def _model(plan: Plan, folder: Path, result: Result) -> ModelFile | None:
-    if not (plan.config.get("log_models") and result.model_checksum):
-        return None
-    name = re.sub(r"[^\w\-]", "_", f"{result.dataset}-{result.method}")
-    return ModelFile(name, model_path(folder, result.dataset, result.method), result.model_checksum)
-
-
-def _scores(result: Result) -> dict[str, float]:
-    variants = {**result.variants, "rf-pct": result.reference}
-    return result.scores | {
-        f"{variant}/{measure}": value
-        for variant, scores in variants.items()
-        for measure, value in scores.items()
-    }
-
-
-def _summary_run(
-    plan: Plan, folder: Path, group: tuple[str, str, str], results: list[Result]
-) -> Run:
-    _, dataset, method = group
-    children = tuple(_split_run(plan, folder, group, result) for result in results)
+def _summary_run(study: Study, folder: Path, group: _Group, results: list[Result]) -> Run:
+    children = tuple(_split_run(study, folder, group, result) for result in results)
     good = [result for result in results if result.status == "ok"]
     bad = [result for result in results if result.status != "ok"]
+    splits = study.plan.splits[group.dataset]
+    outcome = "incomplete" if len(results) < splits else bad[0].status if bad else "ok"
 
     metrics: dict[str, float] = {"splits_ok": len(good), "splits_failed": len(bad)}
     finished = (child.metrics for child in children if child.status == "FINISHED")
     for name, values in _values_by_name(finished).items():
-        metrics[name] = max(values) if name == "peak_memory_mb" else float(np.mean(values))
+        if len(values) == len(good):  # older results have no CPU time
+            metrics[name] = max(values) if name == "peak_memory_mb" else sum(values) / len(values)
     for name, values in _values_by_name(map(_scores, good)).items():
         if len(values) > 1:
-            metrics[_valid_name(f"{name}_std")] = float(np.std(values, ddof=1))
+            metrics[f"{name}_std"] = _deviation(values)
 
-    if len(results) < plan.splits[dataset]:
-        status, outcome = "RUNNING", "incomplete"
-    else:
-        outcome = bad[0].status if bad else "ok"
-        status = _STATUS[outcome]
     tags = {
         name: "; ".join(dict.fromkeys(values))
         for name, values in _values_by_name(child.tags for child in children).items()
     }
-    tags |= {"level": "summary", "outcome": outcome, "splits": str(plan.splits[dataset])}
-    if "; " in tags.get("mlflow.source.git.commit", ""):
-        del tags["mlflow.source.git.commit"]
+    tags |= {"level": "summary", "outcome": outcome, "splits": str(splits)}
+    if "; " in tags.get(_COMMIT, ""):
+        del tags[_COMMIT]
+    # These may differ in a split still to come, and a parameter cannot be taken back once logged.
+    varying = {"split", "seed", "n_train", "n_test"}
+    for tuning in (result.tuning for result in results if result.tuning):
+        varying.update(valid_texts({"method": tuning.chosen}))
     params = {
         name: values[0]
         for name, values in _values_by_name(child.params for child in children).items()
-        # The sizes of folds differ by a row, and a parameter cannot be taken back once logged.
-        if name not in ("split", "seed", "n_train", "n_test")
-        and values.count(values[0]) == len(children)
+        if name not in varying and values.count(values[0]) == len(children)
     }
     run = Run(
-        key=_hash(group),
-        name=_run_name(dataset, method),
-        status=status,
+        key=short_hash(group),
+        name=_run_name(group.dataset, group.method),
+        description=descriptions.of_summary(study.plan, results, metrics),
+        status=_STATUS[outcome],
         started=min(child.started for child in children),
         seconds=sum(child.seconds for child in children),
         params=params,
-        tags=_valid_texts(tags),
+        tags=valid_texts(tags),
+        dataset=children[0].dataset,
         metrics=metrics,
         children=children,
     )
-    removals = [result.removal for result in good if result.removal]
-    # While a changed dataset is being redone, the splits can disagree about the labels.
-    removals = [removal for removal in removals if removal.labels == removals[0].labels]
-    return _with_removal(run, removals) if removals else run
+    return _with_removal(run, good)
 
 
-def _with_removal(run: Run, removals: list[Removal]) -> Run:
-    """Add the matrices as a table, since metric names cannot hold label names, and their sizes."""
-    labels = removals[0].labels
-    deleted, affected = np.nonzero(~np.eye(len(labels), dtype=bool))
-    if not len(deleted):
-        return run
-    metrics, columns = {}, []
-    for name in _REMOVAL_FIELDS:
-        fits = [fit for removal in removals for fit in getattr(removal, name)]
-        changes = np.mean(np.array(fits, dtype=float)[:, deleted, affected], axis=0)
-        metrics[f"removal/{name}_mean_abs"] = float(np.abs(changes).mean())
-        metrics[f"removal/{name}_max_abs"] = float(np.abs(changes).max())
-        columns.append([round(float(change), 6) for change in changes])
-    rows = zip(deleted, affected, *columns, strict=True)
-    table = {
-        "columns": ["deleted", "affected", *_REMOVAL_FIELDS],
-        "data": [[labels[i], labels[j], *changes] for i, j, *changes in rows],
-    }
-    shown_as_table = json.dumps([{"path": _REMOVAL_TABLE, "type": "table"}])
-    return replace(
-        run,
-        metrics=run.metrics | metrics,
-        tags=run.tags | {"mlflow.loggedArtifacts": shown_as_table},
-        artifacts={_REMOVAL_TABLE: json.dumps(table).encode()},
-    )
-
-
-def _report_run(plan: Plan, folder: Path) -> Run:
-    patterns = ("index.html", "study.json", "*.csv", "tables/**/*", "figures/**/*")
-    files = sorted(path for pattern in patterns for path in folder.glob(pattern))
+def _report_run(study: Study, folder: Path, summaries: list[Run]) -> Run:
+    files = sorted(path for pattern in _REPORT_FILES for path in folder.glob(pattern))
+    splits = (split for summary in summaries for split in summary.children)
     return Run(
-        key="report",
-        name="report",
+        key=REPORT,
+        name=REPORT,
+        description=descriptions.REPORT,
         status="FINISHED",
-        started=(folder / "index.html").stat().st_mtime,
+        # Last, so that it heads the list of runs. A file's time would change with every copy.
+        started=max((split.started + split.seconds for split in splits), default=1),
         seconds=0,
-        params=_valid_texts(plan.config),
-        tags={"kind": "report"},
+        params=valid_texts(study.plan.config),
+        tags={"kind": REPORT},
         artifacts={
             path.relative_to(folder).as_posix(): path.read_bytes()
             for path in files
@@ -235,43 +268,61 @@ def _report_run(plan: Plan, folder: Path) -> Run:
     )
 
 
+def _dataset(study: Study, result: Result) -> Dataset:
+    facts = study.datasets.get(result.dataset)
+    source, profile = facts.source if facts else "", None
+    if facts:
+        sizes = {"num_rows": facts.rows, "features": facts.features, "labels": facts.labels}
+        profile = json.dumps(sizes)
+    if source.startswith(("http://", "https://")):
+        kind, where = "http", json.dumps({"url": source})
+    elif source in ("", "built-in"):
+        kind, where = "code", json.dumps({"tags": {"mlflow.source.name": "mldf.load_dataset"}})
+    else:
+        kind, where = "local", json.dumps({"uri": source})
+    return Dataset(clip(result.dataset, 250), result.data_checksum[:16], kind, where, profile)
+
+
+def _model(study: Study, folder: Path, result: Result) -> ModelFile | None:
+    if not (study.plan.config.get("log_models") and result.model_checksum):
+        return None
+    name = re.sub(r"[^\w\-]", "_", f"{result.dataset}-{result.method}")
+    path = model_path(folder, result.dataset, result.method)
+    return ModelFile(name, path, result.model_checksum, result)
+
+
+def _scores(result: Result) -> dict[str, float]:
+    scores = _by_measure("", result.scores)
+    for variant, values in {**result.variants, "rf-pct": result.reference}.items():
+        scores |= _by_measure(f"{measure_metric(variant)}/", values)
+    return scores
+
+
+def _by_measure(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {valid_name(prefix + measure_metric(name)): value for name, value in values.items()}
+
+
+def _with_removal(run: Run, results: list[Result]) -> Run:
+    metrics, table = removal_summary([result.removal for result in results if result.removal])
+    if not metrics:
+        return run
+    tags = run.tags | TABLE_TAGS
+    return replace(run, metrics=run.metrics | metrics, tags=tags, artifacts={TABLE: table})
+
+
+def _deviation(values: list[float]) -> float:
+    """The sample deviation. Unlike `statistics.stdev`, it takes NaN and infinity."""
+    mean = sum(values) / len(values)
+    return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values) - 1)
+
+
 def _values_by_name(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    columns = defaultdict(list)
+    values = defaultdict(list)
     for row in rows:
         for name, value in row.items():
-            columns[name].append(value)
-    return columns
-
-
-def _valid_texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {_valid_name(name): _clip(text, _MAX_VALUE_BYTES) for name, text in _flatten(values)}
-
-
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in values.items():
-        if isinstance(value, Mapping) and value:
-            yield from _flatten(value, f"{prefix}{name}.")
-        else:
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield f"{prefix}{name}", text
-
-
-def _valid_name(name: str) -> str:
-    """A name that MLflow accepts. One that had to change ends in a hash, and so stays distinct."""
-    if len(name) <= _MAX_NAME and re.fullmatch(r"\w[\w.\- ]*(/\w[\w.\- ]*)*", name):
-        return name
-    return re.sub(r"[^\w\-]", "_", name)[: _MAX_NAME - 7] + "_" + _hash(name)[:6]
+            values[name].append(value)
+    return values
 
 
 def _run_name(*parts: str) -> str:
-    return " / ".join(_clip(part, 110) for part in parts)
-
-
-def _clip(text: str, size: int) -> str:
-    """At most `size` bytes of text that any database can hold."""
-    data = text.replace("\0", " ").encode(errors="replace")
-    return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
-
-
-def _hash(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return " / ".join(clip(part, 110) for part in parts)

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import make_url
 
 from mldf.core.errors import InputError
 
 ARTIFACTS = "mlruns/mldf"  # beside a SQLite store
+_DEFAULT = "sqlite:///mlflow.db"
 
 
 class TrackingError(OSError):
@@ -31,8 +32,6 @@ def set_environment() -> None:
         "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
         "MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER": "false",
         "MLFLOW_UV_AUTO_DETECT": "false",  # a model would take the working folder's uv.lock along
-        # A pooled connection would go on using a database file that has been deleted.
-        "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
@@ -40,12 +39,14 @@ def set_environment() -> None:
 
 @dataclass(frozen=True)
 class Location:
-    uri: str
-    file: Path | None = None  # SQLite stores only
+    """A store's address and, if it is a SQLite store, its file."""
+
+    address: str
+    file: Path | None = None
 
     @classmethod
     def from_environment(cls) -> "Location":
-        uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or _DEFAULT
         if not uri.startswith("sqlite:///"):
             if uri.startswith(("file:", "sqlite:")) or not re.match(r"[\w+-]+://|databricks$", uri):
                 raise InputError(
@@ -53,21 +54,28 @@ class Location:
                     "as in sqlite:///mlflow.db or http://127.0.0.1:5000"
                 )
             return cls(uri)
-        url = make_url(uri)
-        if url.database in (None, "", ":memory:"):
+        database = "mlflow.db" if uri == _DEFAULT else _parse(uri).database
+        if database in (None, "", ":memory:"):
             raise InputError(f"MLFLOW_TRACKING_URI is {uri}; it must name a database file")
         # Absolute, since MLflow caches stores by address, and two folders must share one lock.
-        file = Path(str(url.database)).resolve()
+        file = Path(database).resolve()
         if "?" in str(file):  # the address would end there, and name another file
             raise InputError(
                 f"MLflow cannot open {file}, whose path holds a question mark: "
                 "rename the folder, or set MLFLOW_TRACKING_URI"
             )
-        return cls(url.set(database=str(file)).render_as_string(), file)
+        return cls(uri, file)
+
+    @property
+    def uri(self) -> str:
+        """The address as MLflow gets it."""
+        if self.file is None:
+            return self.address
+        return _parse(self.address).set(database=str(self.file)).render_as_string()
 
     @property
     def is_server(self) -> bool:
-        return self.uri.startswith(("http://", "https://", "databricks"))
+        return self.address.startswith(("http://", "https://", "databricks"))
 
     @property
     def artifact_root(self) -> str | None:
@@ -79,7 +87,13 @@ class Location:
         return Path(f"{self.file}.lock") if self.file else folder / ".mlflow.lock"
 
     def __str__(self) -> str:
-        return str(self.file) if self.file else hide_passwords(self.uri)
+        return str(self.file) if self.file else hide_passwords(self.address)
+
+
+def _parse(uri: str) -> Any:
+    from sqlalchemy import make_url  # slow to import, and a run with nothing to do can do without
+
+    return make_url(uri)
 
 
 def hide_passwords(text: str) -> str:

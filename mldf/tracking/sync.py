@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mldf.core.errors import InputError
 from mldf.study.store import load_study, plan_path
-from mldf.tracking.runs import study_runs
+from mldf.tracking.receipt import Receipt
+from mldf.tracking.runs import Content, study_content
 from mldf.tracking.store import Location, locked, set_environment
 from mldf.tracking.view import VIEW_TAG
 
@@ -18,8 +19,8 @@ class Synced:
     study: str
     store: str
     runs: int
-    written: int
-    removed: int
+    written: int = 0
+    removed: int = 0
 
 
 def sync(folder: str | os.PathLike[str]) -> Synced:
@@ -28,17 +29,13 @@ def sync(folder: str | os.PathLike[str]) -> Synced:
     if not plan_path(folder).is_file():
         raise InputError(f"{folder} holds no study: study.json is missing")
     location = Location.from_environment()
-    from mldf.tracking.client import connected
-    from mldf.tracking.experiment import Experiment
-    from mldf.tracking.models import sync_models
-
-    with locked(location.lock(folder)), connected(location) as client:
+    with locked(location.lock(folder)):
         # Read under the lock, or an older view of the folder could undo a newer one.
-        study = load_study(folder)
-        experiment = Experiment(client, location, study.plan.study, folder)
-        written, removed = experiment.update(study_runs(study, folder))
-        sync_models(client, experiment.id, experiment.own, experiment.stored)
-    return Synced(study.plan.study, str(location), len(experiment.own), written, removed)
+        content = study_content(load_study(folder), folder)
+        changes = _update(location, content)
+        if location.file and content.finished:
+            _update(location, content)  # only a pass that writes nothing earns a receipt
+    return Synced(content.name, str(location), len(content.all_runs), *changes)
 
 
 def prepare(location: Location) -> dict[str, str]:
@@ -48,3 +45,24 @@ def prepare(location: Location) -> dict[str, str]:
     with locked(location.lock(Path())), connected(location) as client:
         found = client.search_experiments(order_by=["name"])
     return {each.name: each.experiment_id for each in found if VIEW_TAG in each.tags}
+
+
+def _update(location: Location, content: Content) -> tuple[int, int]:
+    """Return how many runs were written, and how many removed."""
+    receipt = Receipt(location.file, content.digest) if location.file else None
+    if receipt and receipt.is_valid():
+        return 0, 0
+
+    from mldf.tracking.client import connected
+    from mldf.tracking.experiment import Experiment
+    from mldf.tracking.models import sync_models
+
+    with connected(location) as client:
+        experiment = Experiment(client, location, content)
+        changes = experiment.update()
+        models = sync_models(client, experiment.id, experiment.own, experiment.stored)
+    if receipt and len(models) == sum(run.model is not None for run in content.all_runs):
+        with_files = (run_id for run_id, run in experiment.own.items() if run.artifacts)
+        found = (experiment.stored[run_id].info.artifact_uri for run_id in with_files)
+        receipt.write([*found, *(model.artifact_location for model in models)])
+    return changes

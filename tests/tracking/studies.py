@@ -7,7 +7,8 @@ from dataclasses import replace
 from mlflow import MlflowClient
 
 from mldf.study import store
-from mldf.study.results import Curve, Plan, Result
+from mldf.study.results import Curve, DatasetFacts, Plan, Result
+from mldf.tracking.client import close_connections
 from mldf.tracking.store import Location, set_environment
 
 MEASURES = (
@@ -18,7 +19,7 @@ MEASURES = (
     "average_precision",
     "macro_auc",
 )
-PARENT = "mlflow.parentRunId"
+PARENT, NOTE = "mlflow.parentRunId", "mlflow.note.content"
 # A fork has MLflow imported already, which saves seconds per process.
 FORK = multiprocessing.get_context("fork")
 
@@ -71,6 +72,11 @@ def put_study(folder, **settings):
     return folder
 
 
+def put_facts(folder, name="yeast", source="data/yeast.csv"):
+    facts = DatasetFacts(name, 101, 4, 3, 1.5, "5eed" * 16, "", source=source)
+    store.write_facts(store.facts_path(folder, name), facts)
+
+
 def put_report(folder, page="<h1>Report</h1>"):
     for name in ("results.csv", "tables/coverage.tex", "figures/radar.png"):
         (folder / name).parent.mkdir(exist_ok=True)
@@ -88,11 +94,16 @@ def in_another_process(function, *arguments):
 
 def client():
     set_environment()
+    close_connections()  # the store may have been replaced
     return MlflowClient(Location.from_environment().uri)
 
 
 def active_runs(study):
-    return client().search_runs([client().get_experiment_by_name(study).experiment_id])
+    return client().search_runs([experiment(study).experiment_id])
+
+
+def experiment(study="demo"):
+    return client().get_experiment_by_name(study)
 
 
 def runs_by_name(study="demo"):

@@ -90,7 +90,9 @@ def test_store_deleted_under_a_follower_and_its_successor_killed_while_being_mad
     assert not Path("mlflow.db").exists()
     assert sync(folder).written == 4
     assert_mirrors(folder)
-    assert {path.name for path in project.glob("mlflow.db*")} <= {"mlflow.db", "mlflow.db.lock"}
+    assert {path.name for path in project.glob("mlflow.db*")} == {
+        f"mlflow.db{end}" for end in ("", ".lock", ".synced")
+    }
 
 
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
@@ -158,11 +160,22 @@ def test_a_write_fails_as_on_a_full_disk(project):
     assert_mirrors(folder)
 
 
-def test_a_damaged_store_is_named_and_kept(folder):
-    Path("mlflow.db").write_text("not a database")
-    with pytest.raises(TrackingError, match=r"mlflow\.db: file is not a database"):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"not a database",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:4096] + bytes(len(data) - 4096),
+        lambda data: data.replace(b"artifact_location", b"artifact_lXcation"),
+    ],
+)
+def test_a_damaged_store_is_kept_and_its_cure_is_named(folder, damage):
+    sync(folder)
+    store = Path("mlflow.db")
+    store.write_bytes(damaged := damage(store.read_bytes()))
+    with pytest.raises(TrackingError, match=r"mlflow\.db is damaged .*Delete it .*`mldf track`"):
         sync(folder)
-    assert Path("mlflow.db").read_text() == "not a database"
+    assert store.read_bytes() == damaged
 
 
 def test_a_store_of_another_mlflow_version_says_how_to_upgrade(folder):

@@ -8,7 +8,7 @@ import pytest
 from mlflow import pyfunc
 
 from mldf.tracking.sync import sync
-from tests.tracking.studies import assert_mirrors, client, ids
+from tests.tracking.studies import NOTE, assert_mirrors, client, ids, put_report, runs_by_name
 
 RELEASED = Path(__file__).parents[1] / "released" / "mlflow"
 FOLDER = Path("reports/released")
@@ -31,14 +31,18 @@ def test_a_logged_model_gives_the_same_scores():
 
 def test_a_store_keeps_its_runs_and_its_model(released):
     before = ids("released")
-    del before["report"]  # the archive holds no page
     experiment = client().get_experiment_by_name("released").experiment_id
     (model,) = client().search_logged_models([experiment])
 
     sync(FOLDER)
-    assert_mirrors(FOLDER)
-    assert ids("released") == before and len(before) == 3
+    assert ids("released") == before and len(before) == 4
     (kept,) = client().search_logged_models([experiment])
     assert kept.model_id == model.model_id
     assert_scores_as_released(kept.artifact_location)
-    assert sync(FOLDER).written == 0
+    split = runs_by_name("released")["ponds / forest / split 1"]
+    assert split.inputs.dataset_inputs[0].dataset.name == "ponds" and NOTE in split.data.tags
+    assert len(client().get_metric_history(split.info.run_id, "coverage")) == 1
+
+    put_report(FOLDER)  # the archive holds no page
+    assert sync(FOLDER).written == 1
+    assert_mirrors(FOLDER)

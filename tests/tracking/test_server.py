@@ -69,7 +69,8 @@ def test_the_ui_is_light_private_and_quiet(ui):
     assert "<html" in requests.get(address, timeout=60).text
     assert address in process.stdout.readline()
     assert process.stdout.readline().startswith(f"  moved: {address}/#/experiments/1/runs")
-    (server,) = process.children(recursive=True)
+    (launcher,) = process.children()
+    (server,) = launcher.children(recursive=True)
     assert {c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
     assert server.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
     assert server.environ()["MLFLOW_MODEL_CATALOG_URI"] == ""

@@ -1,5 +1,7 @@
 """What a sync logs, and how it follows a study that changes."""
 
+import html
+import itertools
 import json
 import math
 import shutil
@@ -7,19 +9,23 @@ import statistics
 from pathlib import Path
 
 import pytest
+from mlflow.data import get_source
 
 from mldf.inspection.removal import Removal
 from mldf.study import store
-from mldf.study.results import Curve
+from mldf.study.results import Curve, MeasureEntry, Tuning
 from mldf.tracking.sync import sync
 from tests.tracking.studies import (
     MEASURES,
+    NOTE,
     active_runs,
     assert_mirrors,
     client,
+    experiment,
     ids,
     make_result,
     put,
+    put_facts,
     put_plan,
     put_report,
     put_study,
@@ -144,24 +150,139 @@ def test_a_run_deleted_by_the_user_is_logged_again_and_stays_single(folder, name
     assert_mirrors(folder)
 
 
-def test_a_deleted_experiment_comes_back_without_its_old_runs(folder):
+@pytest.mark.parametrize("restored_by_hand", [False, True])
+def test_a_deleted_experiment_comes_back_without_its_old_runs(folder, tmp_path, restored_by_hand):
+    put_report(folder)
     sync(folder)
     put(folder, make_result("yeast", "knn", 0, wall_seconds=9.0))
+    put_report(folder, page="new")
     sync(folder)
-    client().delete_experiment(client().get_experiment_by_name("demo").experiment_id)
-    sync(folder)
-    assert_mirrors(folder)
+    moved = Path(shutil.move(folder, tmp_path / "moved"))  # the old runs are now another folder's
+    sync(moved)
+    current = ids()
+    client().delete_experiment(experiment().experiment_id)
+    if restored_by_hand:
+        client().restore_experiment(experiment().experiment_id)
+        assert ids().keys() - current == {"yeast / knn / split 0 (replaced)", "report (replaced)"}
+        for query, count in (("tags.level = 'split'", 4), ("tags.kind = 'report'", 1)):
+            assert len(client().search_runs([experiment().experiment_id], query)) == count
+    sync(moved)
+    assert ids() == current
     assert runs_by_name()["yeast / knn / split 0"].data.metrics["wall_seconds"] == 9
 
 
 def test_the_users_own_runs_and_notes_are_left_alone(folder):
     sync(folder)
     parent = runs_by_name()["yeast / knn"].info
-    client().set_tag(parent.run_id, "mlflow.note.content", "try k=5")
+    client().set_tag(parent.run_id, NOTE, "try k=5")
+    client().set_experiment_tag(parent.experiment_id, NOTE, "for the thesis")
     client().create_run(parent.experiment_id, run_name="mine")
     sync(put_study(folder, repeats=3))
     assert "mine" in ids()
-    assert runs_by_name()["yeast / knn"].data.tags["mlflow.note.content"] == "try k=5"
+    assert runs_by_name()["yeast / knn"].data.tags[NOTE] == "try k=5"
+    assert experiment().tags[NOTE] == "for the thesis"
+    assert "over 3 splits" in runs_by_name()["yeast / mldf"].data.tags[NOTE]
+
+
+def test_the_experiment_and_every_run_say_what_they_are(folder):
+    put_plan(folder, title="Does *my* <b>chain</b> win?", reference="knn")
+    put_report(folder)
+    sync(folder)
+    runs, about = runs_by_name(), experiment().tags[NOTE]
+    assert experiment().tags["title"] == "Does *my* <b>chain</b> win?"
+    assert html.unescape(about).startswith("**Does *my* <b>chain</b> win?**: 2 methods")
+    assert "<b>" not in about and "*my*" not in about and "tested against knn" in about
+    mean = runs["yeast / knn"].data.metrics["hamming_loss"]
+    assert f"|yeast|knn|{mean:.4f}|" in about
+    assert f"`hamming_loss` **{mean:.4f}**" in runs["yeast / knn"].data.tags[NOTE]
+    assert "50 rows, and scored on 51 others" in runs["yeast / knn / split 1"].data.tags[NOTE]
+    assert "index.html" in runs["report"].data.tags[NOTE]
+
+
+@pytest.mark.parametrize(
+    "source, kind", [("data/yeast.csv", "local"), ("https://example.org/yeast.arff", "http")]
+)
+def test_runs_are_found_by_their_dataset(project, source, kind):
+    folder = put_study(project / "demo", datasets=["yeast", "scene"], methods=["knn"], repeats=1)
+    put_facts(folder, source=source)
+    sync(folder)
+    found = client().search_runs([experiment().experiment_id], "dataset.name = 'yeast'")
+    assert {run.info.run_name for run in found} == {"yeast / knn", "yeast / knn / split 0"}
+    (used,) = found[0].inputs.dataset_inputs
+    assert (used.dataset.digest, used.dataset.source_type) == ("5eed" * 4, kind)
+    assert list(get_source(used).to_dict().values()) == [source]
+
+    put(folder, make_result("yeast", "knn", 0, data_checksum="f" * 64))
+    sync(folder)
+    for name in ("yeast / knn", "yeast / knn / split 0"):
+        (used,) = runs_by_name()[name].inputs.dataset_inputs
+        assert used.dataset.digest == "f" * 16
+
+
+def test_how_a_result_came_about_is_logged(project):
+    folder = project / "demo"
+    put_plan(folder, methods=["knn"], protocols={"yeast": {"kind": "kfold", "groups": "pond"}})
+    parents = set()
+    for split, k in enumerate((5, 10)):
+        fields = {
+            "params": {"k": k, "metric": "cosine"},
+            "tuning": Tuning({"k": k}, "coverage", 3, [{"k": 5}, {"k": 10}], [0.1, 0.2]),
+            "provenance": {"commit": "abc1234", "project_commit": "fed4321-dirty"},
+            "cpu_seconds": 1.0 + split,
+            "measure_cpu_seconds": {"coverage": 0.25},
+            "per_label": True,
+            "per_label_reason": "y should be a 1d array",
+        }
+        put(folder, make_result("yeast", "knn", split, **fields))
+        sync(folder)
+        parents.add(ids()["yeast / knn"])
+    assert len(parents) == 1
+    parent, child = (runs_by_name()[f"yeast / knn{end}"].data for end in ("", " / split 1"))
+    assert (child.params["method.k"], child.tags["chosen"]) == ("10", "k=10")
+    assert "method.k" not in parent.params and parent.tags["chosen"] == "k=5; k=10"
+    assert (child.metrics["cpu_seconds"], parent.metrics["cpu_seconds"]) == (2, 1.5)
+    for run in (parent, child):
+        assert run.params["protocol.groups"] == "pond"
+        assert run.metrics["seconds_cpu/coverage"] == 0.25
+        assert run.tags["project_commit"] == "fed4321-dirty"
+        assert run.tags["per_label"] == "true" and "1d array" in run.tags["per_label_reason"]
+        assert "**Fitted once per label**: y should be a 1d array" in run.tags[NOTE]
+
+
+def test_a_further_measure_joins_the_runs_that_are_there_under_a_name_that_mlflow_takes(folder):
+    sync(folder)
+    before, cost = ids(), MeasureEntry("cost@5 (€)", "Cost", False, "What mistakes cost")
+    put_plan(folder, measures=[cost])
+    for method, split in itertools.product(("mldf", "knn"), range(2)):
+        scores = make_result("yeast", method, split).scores | {cost.name: 3.0 + split}
+        put(folder, make_result("yeast", method, split, scores=scores))
+    sync(folder)
+    assert ids() == before
+    parent, child = (runs_by_name()[f"yeast / mldf{end}"] for end in ("", " / split 1"))
+    (name,) = (name for name in child.data.metrics if name.startswith("cost_5"))
+    assert parent.data.metrics[name] == 3.5 and f"{name}_std" in parent.data.metrics
+    assert f"`{name}`: What mistakes cost. Lower is better." in experiment().tags[NOTE]
+    assert name in experiment().tags["mlflow.sharedViewState.scores"]
+    assert len(history(child, "coverage")) == 1 and len(history(child, "layers/coverage_test")) == 3
+
+
+def test_a_study_that_fails_leaves_the_store_alone(folder):
+    put_report(folder)
+    sync(folder)
+    before = Path("mlflow.db").read_bytes()
+    put_report(folder, page="Out of date")
+    (folder / "OUT-OF-DATE.txt").touch()
+    sync(folder)
+    # The dataset's file has changed, so that no result counts, and it cannot be read.
+    put_plan(folder, fingerprints={"yeast": {"mldf": "new", "knn": "new"}})
+    sync(folder)
+    assert Path("mlflow.db").read_bytes() == before
+
+    # From its first new result on, a method shows none of its old ones.
+    put(folder, make_result("yeast", "knn", 1, fingerprint="new", started=1.8e9))
+    sync(folder)
+    assert {name for name in ids() if "knn" in name} == {"yeast / knn", "yeast / knn / split 1"}
+    assert len(ids()) == 6
 
 
 def test_another_folders_study_of_the_same_name_is_left_alone(folder, tmp_path):

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from mldf.study.store import plan_path
+from mldf.tracking.sync import sync
 
 SHORTEST_PAUSE = 2.0  # seconds
 PAUSE_PER_BUSY_SECOND = 10  # so that logging takes at most a tenth of a core from the fits
@@ -22,8 +23,6 @@ def follow(folder: Path) -> None:
         if not plan_path(folder).exists() or (state == logged and not last):
             continue
         try:
-            from mldf.tracking.sync import sync
-
             started = time.process_time()
             sync(folder)
             # The first sync may have had to create the store, and says little about the next.

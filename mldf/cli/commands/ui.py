@@ -1,7 +1,9 @@
 """`mldf ui`."""
 
 import os
+import signal
 import socket
+import subprocess
 import sys
 
 import click
@@ -54,7 +56,24 @@ def ui(port: int) -> None:
     address = f"http://{_HOST}:{port}"
     click.echo(f"Starting the MLflow UI for {location} at {address}")
     for study, experiment_id in studies.items():
-        click.echo(f"  {study}: {address}{view_path(experiment_id)}")
+        click.echo(f"  {study}: {address}/{view_path(experiment_id)}")
     if not studies:
         click.echo("  If a finished study is missing there, `mldf track` logs it.")
-    os.execve(sys.executable, command, os.environ | settings)
+    sys.exit(_serve(command, os.environ | settings))
+
+
+def _serve(command: list[str], environment: dict[str, str]) -> int:
+    """Run the server until it fails or we are told to stop, and return the exit code."""
+    # The server inherits this, since Ctrl-C during its slow imports would print tracebacks.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    server = subprocess.Popen(command, env=environment)
+    stopped = []
+
+    def stop(number: int, frame: object) -> None:
+        stopped.append(number)
+        server.terminate()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, stop)
+    code = server.wait()
+    return 0 if stopped else code

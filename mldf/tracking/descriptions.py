@@ -1,0 +1,163 @@
+"""What an experiment, a run and a logged model say about themselves, in Markdown."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+
+from mldf.study.results import MeasureEntry, Plan, Result
+from mldf.tracking.limits import clip, measure_metric
+
+SCORES_LINK = "{scores}"  # stands for the saved view's address, which holds the experiment's id
+REPORT = (
+    "The study's report. Open **Artifacts** and choose index.html; its tables and figures lie "
+    "beside it as files. The parameters are the study's config."
+)
+_ABLATIONS = {
+    "feature_reuse": "The cascade under each rule of feature reuse; a metric starts with its rule",
+    "layer_overrun": "The cascade grown past its best layer; the curves are under `layers/`",
+    "label_removal": "What deleting a label does to the others; see label_removal.json",
+}
+_MAX_BYTES = 5000  # of a tag, on any server
+
+Means = Mapping[tuple[str, str], Mapping[str, float]]  # (dataset, method) -> metric -> mean
+
+
+def of_study(plan: Plan, means: Means | None) -> str:
+    """Describe a study, with a table of its `means` if there are any and they fit."""
+    reference = f", tested against {as_text(plan.reference)}" if plan.reference else ""
+    opening = (
+        f"**{as_text(plan.title or plan.study)}**: {_count(len(plan.methods), 'method')} on "
+        f"{_count(len(plan.splits), 'dataset')}{reference}. [Open the table of scores]"
+        f"({SCORES_LINK}), or the run **report** for the findings."
+    )
+    guide = (
+        "A run named *dataset / method* holds the means over its splits, which are the runs "
+        "under it. All scores are on test rows. `_std` is the deviation between splits."
+    )
+    measures = "\n".join(f"- {_explained(measure)}" for measure in plan.measures)
+    # A large study's table fits only with its first measures, or not at all.
+    for shown in range(len(plan.measures) if means else 0, -1, -1):
+        text = _paragraphs(
+            opening, _table(plan, plan.measures[:shown], means or {}), guide, measures
+        )
+        if len(text.encode()) < _MAX_BYTES - 100:  # room for the link
+            return text
+    return clip(text, _MAX_BYTES - 100)
+
+
+def of_summary(plan: Plan, results: list[Result], metrics: Mapping[str, float]) -> str:
+    first, good = results[0], [result for result in results if result.status == "ok"]
+    planned = plan.splits[first.dataset]
+    splits = _count(planned, "split")
+    splits = splits if len(good) == planned else f"the {len(good)} of {splits} that have scores"
+    opening = f"{_subject(first)}: means over {splits}. Each split is a run under this one."
+    lines = [
+        f"- {_explained(measure, _mean_and_deviation(metrics, name))}"
+        for measure in plan.measures
+        if (name := measure_metric(measure.name)) in metrics
+    ]
+    text = _paragraphs(opening, _about(plan, first.method), "\n".join(lines), *_remarks(results))
+    return clip(text, _MAX_BYTES)
+
+
+def of_split(plan: Plan, result: Result) -> str:
+    opening = (
+        f"{_subject(result)}, split {result.split}: fitted on {result.n_train:,} rows, and scored "
+        f"on {result.n_test:,} others. The parent run has the means, and explains the measures."
+    )
+    curves = "`layers/` holds each layer's score: `_train` is out of fold, and chose the depth."
+    text = _paragraphs(opening, curves if result.curves else "", *_remarks([result]))
+    return clip(text, _MAX_BYTES)
+
+
+def of_model(result: Result, columns: Iterable[str]) -> str:
+    text = (
+        f"{_subject(result)}, fitted on the {result.n_train:,} training rows of split "
+        f"{result.split}. Its metrics are its scores on that split's test rows. It returns one "
+        f"score per label, and takes rows with these columns: {', '.join(map(as_text, columns))}."
+    )
+    return clip(text, _MAX_BYTES)
+
+
+def from_default_fit(result: Result) -> list[str]:
+    """Return the measures that a cascade could not be grown for."""
+    return [name for name, grown_for in result.grown_for.items() if name != grown_for]
+
+
+def as_text(text: str) -> str:
+    """Return a user's text so that Markdown shows it as it is."""
+    signs = r"[^\w ,.;'%=()\-]|(?<![^\W_])_|_(?![^\W_])|^\W"
+    return re.sub(signs, lambda sign: f"&#{ord(sign[0])};", " ".join(clip(text, 400).split()))
+
+
+def _remarks(results: list[Result]) -> Iterable[str]:
+    """What a reader should know before trusting the scores, each thing once."""
+    remarks = []
+    for result in results:
+        if result.status != "ok":
+            remarks.append(f"**No scores**: {as_text(result.reason)}")
+        if result.per_label:
+            why = as_text(result.per_label_reason or "the config asks for it")
+            remarks.append(f"**Fitted once per label**: {why}")
+        if tuning := result.tuning:
+            remarks.append(
+                f"**Tuned** for {as_text(tuning.measure)} over {len(tuning.settings)} settings, "
+                f"in {tuning.folds} folds of the training rows. The tag `chosen` has the best."
+            )
+        if names := from_default_fit(result):
+            remarks.append(
+                f"**From the default fit**, since a cascade cannot grow for them: "
+                f"{as_text(', '.join(names))}."
+            )
+        if result.approximation:
+            remarks.append(f"**Approximated**: {as_text(result.approximation)}")
+        notes = (f"{name}: {note}" for name, note in result.measure_notes.items())
+        remarks += [f"**Note**: {as_text(text)}" for text in (*result.warnings, *notes)]
+    return dict.fromkeys(remarks)
+
+
+def _table(plan: Plan, measures: list[MeasureEntry], means: Means) -> str:
+    if not measures:
+        return ""
+    titles = (f"{as_text(each.title)} {'↑' if each.higher_is_better else '↓'}" for each in measures)
+    rows = [["Dataset", "Method", *titles], ["-", "-", *("-:" for _ in measures)]]
+    for dataset in plan.splits:
+        for method in plan.methods:
+            found = (means[dataset, method].get(measure_metric(each.name)) for each in measures)
+            rows.append([as_text(dataset), as_text(method), *map(_number, found)])
+    table = "\n".join(f"|{'|'.join(row)}|" for row in rows)
+    return _paragraphs("The means when the study last finished:", table)
+
+
+def _explained(measure: MeasureEntry, value: str = "") -> str:
+    better = "Higher" if measure.higher_is_better else "Lower"
+    meaning = as_text(measure.description).rstrip(".") or as_text(measure.title)
+    return f"`{measure_metric(measure.name)}`{value}: {meaning}. {better} is better."
+
+
+def _mean_and_deviation(metrics: Mapping[str, float], name: str) -> str:
+    deviation = f" ± {_number(metrics[f'{name}_std'])}" if f"{name}_std" in metrics else ""
+    return f" **{_number(metrics[name])}**{deviation}"
+
+
+def _number(value: float | None) -> str:
+    return "none" if value is None or math.isnan(value) else f"{value:.4f}"
+
+
+def _subject(result: Result) -> str:
+    return f"{as_text(result.method)} on {as_text(result.dataset)}"
+
+
+def _about(plan: Plan, method: str) -> str:
+    if method in _ABLATIONS:
+        return f"An ablation. {_ABLATIONS[method]}."
+    about = plan.descriptions.get(method)
+    return f"{as_text(method)}: {as_text(about).rstrip('.')}." if about else ""
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

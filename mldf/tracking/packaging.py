@@ -1,0 +1,65 @@
+"""A model file as an MLflow model: a folder that can be served where mldf is not installed."""
+
+import re
+import shutil
+import tempfile
+import warnings
+from importlib.metadata import distribution, version
+from pathlib import Path
+from typing import Any
+
+from mlflow import pyfunc
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, Schema
+
+import mldf
+from mldf.storage import load_model
+
+_WORKFLOW_ONLY = ("snakemake",)  # large, and no model imports it
+
+
+def package_model(
+    file: Path, folder: Path, *, run_id: str | None = None, model_id: str | None = None
+) -> Any:
+    """Write the MLflow model of a `.mldf` file to a new folder, and return the estimator.
+
+    No index holds mldf, so the folder holds a copy of its code, and pins the libraries it needs.
+    """
+    estimator = load_model(file)
+    encoder = estimator.table_encoder_
+    # MLflow enforces an input schema, and none suits: `double` refuses whole numbers, and `any`
+    # refuses CSV. So the model checks its own input, and the metadata list the columns.
+    outputs = Schema([ColSpec("double", name) for name in estimator.target_encoder_.names])
+    inputs = {"columns": encoder.used_names, "categories": encoder.categories}
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        # An example would be a row of the user's data, published with the model.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
+        pyfunc.save_model(
+            str(folder),
+            loader_module="mldf.tracking.pyfunc",
+            data_path=shutil.copyfile(file, Path(scratch, "model.mldf")),
+            code_paths=[str(Path(mldf.__file__).parent), str(_version_record(Path(scratch)))],
+            signature=ModelSignature(outputs=outputs),
+            metadata={"inputs": inputs},
+            # Listed, or MLflow would work them out in another process and ask a package index.
+            pip_requirements=_requirements(),
+            mlflow_model=Model(run_id=run_id, model_id=model_id),
+        )
+    return estimator
+
+
+def _requirements() -> list[str]:
+    """Pin the libraries that mldf declares, but not its extras, to their installed versions."""
+    declared = (line for line in distribution("mldf").requires or () if "extra ==" not in line)
+    names = (re.split(r"[^\w.-]", line)[0] for line in declared)
+    return [f"{name}=={version(name)}" for name in names if name not in _WORKFLOW_ONLY]
+
+
+def _version_record(scratch: Path) -> Path:
+    """Write what `importlib.metadata` reads, so that the copy knows its version and its licence."""
+    installed = distribution("mldf")
+    record = scratch / f"mldf-{installed.version}.dist-info"
+    (record / "licenses").mkdir(parents=True)
+    for name in ("METADATA", "licenses/LICENSE"):
+        (record / name).write_text(installed.read_text(name) or "", encoding="utf-8")
+    return record
