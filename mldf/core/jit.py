@@ -1,31 +1,74 @@
-"""How kernels are compiled: cached on disk, without the GIL, and without reference counts."""
+"""How kernels are compiled: cached on disk, without the GIL, and without reference counts.
+
+Compiled code may use its own file and the modules of a `kernels` package, and nothing else of ours.
+Those are the files that its cache key covers.
+"""
 
 import hashlib
+import logging
+import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numba
+from llvmlite import binding as llvm
 
 _SHARED: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
-
-
-@cache
-def _folder_digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()[:8]
+_KERNELS_IMPORT = re.compile(r"^from (\S*\bkernels\.\w+) import", re.MULTILINE)
+_NUMBA_SETTINGS = ("BOUNDSCHECK", "OPT", "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX")
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It cannot allocate: callers pass every buffer."""
-    # numba notices edits to a cached function's own file only, not to the files of its callees.
-    # It names the cache after the function, so the name carries a digest of the whole folder.
-    function.__qualname__ += "_" + _folder_digest(Path(function.__code__.co_filename).parent)
-    return njit(cache=True, nogil=True, **_SHARED)(function)
+    # numba names a function's cache files after it, so with the key in the name each key has files
+    # of its own. numba's own key overlooks edits to callees in other files and the bounds check,
+    # and its one index per function can be overwritten by a node with another processor.
+    function.__qualname__ += "_" + _cache_key(function.__module__)
+    compiled = numba.njit(nogil=True, **_SHARED)(function)
+    if compiled is not function:  # as it is with NUMBA_DISABLE_JIT=1
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            _report_no_cache()
+    return compiled
 
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a part of a kernel, to be inlined where it is called."""
-    return njit(**_SHARED, **_INLINED)(function)
+    return numba.njit(**_SHARED, **_INLINED)(function)
+
+
+@cache
+def _cache_key(module: str) -> str:
+    settings = [getattr(numba.config, name) for name in _NUMBA_SETTINGS]
+    facts = _source_digest(module), _SHARED, _INLINED, _processor(), numba.__version__, settings
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Return a digest of a module's source and, in turn, of the kernel modules that it imports."""
+    source = Path(sys.modules[module].__file__ or "").read_text("utf-8")
+    imported = map(_source_digest, _KERNELS_IMPORT.findall(source))
+    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()
+
+
+@cache
+def _processor() -> tuple[str, str, str]:
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot list them on every platform
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+@cache
+def _report_no_cache() -> None:
+    logging.getLogger("mldf").warning(
+        "mldf cannot write a cache of compiled code, so every process compiles its own. "
+        "Set NUMBA_CACHE_DIR to a writable folder to keep it."
+    )
