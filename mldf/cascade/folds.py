@@ -3,7 +3,7 @@
 import numpy as np
 
 from mldf.core.errors import InputError
-from mldf.trees.training import LabelSets
+from mldf.trees.kernels.training import LabelSets
 
 
 def assign_folds(Y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:

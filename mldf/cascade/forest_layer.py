@@ -13,7 +13,7 @@ from mldf.core.threads import thread_map
 from mldf.storage import require, stored
 from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.forest import Forest, grow_forest, tree_seeds
-from mldf.trees.training import Growth, TrainingSet
+from mldf.trees.kernels.training import Growth, TrainingSet
 
 # Given a layer's depth and number of inputs, it returns each forest's growth and number of trees.
 Recipe: TypeAlias = Callable[[int, int], Sequence[tuple[Growth, int]]]

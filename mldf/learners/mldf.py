@@ -25,7 +25,7 @@ from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.measures import MEASURES, Measure
 from mldf.trees.estimator import count_candidates
-from mldf.trees.training import Growth
+from mldf.trees.kernels.training import Growth
 
 
 def published_layer(depth: int, n_inputs: int) -> list[tuple[Growth, int]]:

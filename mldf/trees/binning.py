@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.errors import InputError
-from mldf.core.jit import kernel, step
 from mldf.core.matrices import Matrix
 from mldf.core.threads import thread_map
 from mldf.storage import require, stored
 from mldf.trees.edges import as_float32, blocks_of, find_edges
+from mldf.trees.kernels.coding import Binned, Codebook, code_dense, code_sparse
 
 MAX_COLUMNS = 1 << 22  # a node packs its column and its cut into 31 bits
 _MOST_EDGES = 255  # a code is one byte
@@ -22,28 +22,6 @@ _MOST_EDGES = 255  # a code is one byte
 # depends on the values and not on the input's type, so dense and sparse input give the same trees.
 _BYTES_PER_NONZERO = 64
 _ALWAYS_AFFORDABLE_BYTES = 1 << 23
-
-
-class Binned(NamedTuple):
-    """Binned rows. The dense columns come first, and the sparse ones follow in CSR form."""
-
-    dense: np.ndarray  # (n_rows, n_dense), uint8
-    row_start: np.ndarray  # (n_rows + 1,), int64: offsets into the next two
-    row_columns: np.ndarray  # (n_entries,), uint32: counted from the first sparse column
-    row_codes: np.ndarray  # (n_entries,), uint8
-    zero_codes: np.ndarray  # (n_sparse,), uint8: the code of the rows that omit the column
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.dense)
-
-    @property
-    def n_columns(self) -> int:
-        return self.dense.shape[1] + len(self.zero_codes)
-
-    def after(self, first: Self) -> Self:
-        """Return the columns of `first`, which must all be dense, followed by these."""
-        return self._replace(dense=np.hstack([first.dense, self.dense]))
 
 
 @stored("bins", role="encoder")
@@ -60,6 +38,7 @@ class Bins(NamedTuple):
 
     @classmethod
     def learn(cls, X: Matrix, n_threads: int = 1, *, all_dense: bool = False) -> Self:
+        """Find the bins of X, (n_rows, n_features). With `all_dense`, no column is sparse."""
         edges, facts = find_edges(X, n_threads)
         n_edges, missing_codes, n_nonzero, has_missing = facts.T
         varies = (n_edges > 0) | (has_missing > 0)
@@ -84,6 +63,7 @@ class Bins(NamedTuple):
 
     def code(self, X: Matrix, n_threads: int = 1) -> Binned:
         """Return the codes of X, (n_rows, n_features)."""
+        book = Codebook(self.edge_spans, self.edges, self.missing_codes, self.zero_codes)
         dense = np.tile(self.zero_codes[: self.n_dense], (X.shape[0], 1))
         column_of = np.full(self.n_features, -1)
         column_of[self.features] = np.arange(len(self.features))
@@ -91,7 +71,8 @@ class Bins(NamedTuple):
 
             def code_rows(rows: slice) -> None:
                 by_feature = as_float32(X[rows].T)
-                _code_dense(self, by_feature, np.empty(by_feature.shape[1], np.int32), dense[rows])
+                scratch = np.empty(by_feature.shape[1], np.int32)
+                code_dense(book, self.features, by_feature, scratch, dense[rows])
 
             thread_map(code_rows, blocks_of(len(X), X.shape[1], n_threads), n_threads)
             if self.n_dense == len(self.features):
@@ -102,7 +83,7 @@ class Bins(NamedTuple):
             X, column_of = sparse.csr_array(X[:, rare]), column_of[rare]
         starts, columns = X.indptr.astype(np.int64), column_of.astype(np.int32)[X.indices]
         codes = np.empty(len(columns), np.uint8)
-        size = _code_sparse(self, as_float32(X.data), starts, columns, codes, dense)
+        size = code_sparse(book, as_float32(X.data), starts, columns, codes, dense)
         listed = columns[:size].astype(np.uint32), codes[:size].copy()
         return Binned(dense, starts, *listed, self.zero_codes[self.n_dense :].copy())
 
@@ -128,61 +109,3 @@ def check_bins(bins: Bins | None, n_features: int, *, all_dense: bool = False) -
     bins.check(n_features)
     require.that(not all_dense or bins.n_dense == len(bins.features), "a score column is sparse")
     return len(bins.features)
-
-
-@step
-def _code_of(bins: Bins, column: int, value: np.float32) -> int:
-    if value != value:
-        return np.int64(bins.missing_codes[column])  # type: ignore[return-value]
-    first = bins.edge_spans[column, 0]
-    position, remaining = first, bins.edge_spans[column, 1] - first
-    while remaining:
-        half = (remaining + 1) >> 1
-        position += half * (bins.edges[np.uint64(position + half - 1)] < value)
-        remaining -= half
-    return position - first
-
-
-@kernel
-def _code_dense(bins: Bins, by_feature: np.ndarray, codes: np.ndarray, dense: np.ndarray) -> None:
-    """Fill in `dense` by `_code_of`'s binary search, run on all rows at once to vectorise it."""
-    for column in range(bins.n_dense):
-        values = by_feature[bins.features[column]]
-        edges = bins.edges[bins.edge_spans[column, 0] : bins.edge_spans[column, 1]]
-        for row in range(len(values)):
-            codes[row] = 0
-        remaining = len(edges)
-        while remaining:
-            half = (remaining + 1) >> 1
-            for row in range(len(values)):
-                codes[row] += half * (edges[np.uint64(codes[row] + half - 1)] < values[row])
-            remaining -= half
-        for row, value in enumerate(values):
-            dense[row, column] = codes[row] if value == value else bins.missing_codes[column]
-
-
-@kernel
-def _code_sparse(
-    bins: Bins,
-    values: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    codes: np.ndarray,
-    dense: np.ndarray,
-) -> int:
-    """Fill in `dense`, and compact `starts` and `columns` in place to the sparse columns."""
-    size = 0
-    for row in range(len(dense)):
-        first, starts[row] = starts[row], size
-        for entry in range(first, starts[row + 1]):
-            column = columns[entry]
-            if column < 0:
-                continue
-            code = _code_of(bins, column, values[entry])
-            if column < bins.n_dense:
-                dense[row, column] = code
-            elif code != bins.zero_codes[column]:
-                columns[size], codes[size] = column - bins.n_dense, code
-                size += 1
-    starts[len(dense)] = size
-    return size

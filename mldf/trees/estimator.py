@@ -21,7 +21,7 @@ from mldf.core.matrices import Matrix, row_batches
 from mldf.storage import require
 from mldf.trees.binning import Bins, check_bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
-from mldf.trees.training import Growth, TrainingSet
+from mldf.trees.kernels.training import Growth, TrainingSet
 
 
 def count_candidates(max_features: str | float | None, n_features: int) -> int:

@@ -8,11 +8,13 @@ import numpy as np
 from mldf.core.errors import InputError
 from mldf.core.threads import even_parts, thread_map
 from mldf.storage import require, stored
-from mldf.trees.binning import Binned
+from mldf.trees.kernels.coding import Binned
+from mldf.trees.kernels.entropy import EntropyWorkspace
 from mldf.trees.kernels.growing import Trees, grow_trees
 from mldf.trees.kernels.lanes import WIDTH
 from mldf.trees.kernels.predicting import add_leaves
-from mldf.trees.training import Growth, LabelSets, TrainingSet, Workspace
+from mldf.trees.kernels.training import Growth, LabelSets, TrainingSet
+from mldf.trees.kernels.workspace import Workspace
 
 UNLIMITED_DEPTH = 1 << 30
 MAX_ROWS = 1 << 24  # float32 counts rows exactly up to here
@@ -27,6 +29,8 @@ stored("trees")(Trees)  # checked by the forest that holds them
 
 @stored("forest")
 class Forest(NamedTuple):
+    """Fitted trees that read coded rows."""
+
     trees: Trees
     n_labels: int
     column_gains: np.ndarray  # (n_columns,), float32: the impurity that its splits removed
@@ -94,7 +98,8 @@ def grow_forest(
         raise InputError(f"A forest takes under 2³¹ positive labels in all; got {n_positives:,}.")
 
     def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
-        return list(_grow_batches(data, weighted_rows, growth, seeds[part], in_bag[part]))
+        arguments = data, weighted_rows, n_positives, growth, seeds[part], in_bag[part]
+        return list(_grow_batches(*arguments))
 
     parts = thread_map(
         grow, even_parts(len(seeds), 1 if n_threads == 1 else 2 * n_threads), n_threads
@@ -110,12 +115,18 @@ def _label_type(n_labels: int) -> type[np.unsignedinteger]:
 
 
 def _grow_batches(
-    data: TrainingSet, rows: np.ndarray, growth: Growth, seeds: np.ndarray, in_bag: np.ndarray
+    data: TrainingSet,
+    rows: np.ndarray,
+    n_positives: int,
+    growth: Growth,
+    seeds: np.ndarray,
+    in_bag: np.ndarray,
 ) -> Iterator[tuple[Trees, np.ndarray]]:
-    """Yield as many trees at a time as fit in one buffer, with the gain of each node."""
-    work = Workspace.for_rows(data, rows)
+    """Yield as many trees at a time as one buffer holds, with the gain of each of their nodes."""
+    work = Workspace.for_rows(data, len(rows), n_positives)
+    entropy = EntropyWorkspace.beside(work) if growth.entropy else None
     # A tree has fewer nodes than rows, and a leaf lists at most twice its rows' positive labels.
-    room_for_one = len(rows), 2 * data.Y.n_positives(rows)
+    room_for_one = len(rows), 2 * n_positives
     max_nodes, max_shares = room_for_one[0] + _BATCH_ITEMS, room_for_one[1] + 4 * _BATCH_ITEMS
     out = Trees(
         np.empty(len(seeds), np.int32),
@@ -127,7 +138,7 @@ def _grow_batches(
     gains = np.empty(max_nodes, np.float32)
     while len(seeds):
         n_trees, n_nodes, n_leaves = grow_trees(
-            data, rows, growth, seeds, work, room_for_one, out, gains, in_bag
+            data, rows, growth, seeds, work, entropy, room_for_one, out, gains, in_bag
         )
         n_shares = out.leaf_start[n_leaves]
         sizes = n_trees, n_nodes, n_leaves + 1, n_shares, n_shares

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.special import entr
 
 from mldf.trees import binning
 from mldf.trees import forest as forest_module
 from mldf.trees.binning import Bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
-from mldf.trees.training import Growth, TrainingSet
+from mldf.trees.kernels.training import Growth, TrainingSet
 from tests.samples import awkward_rows
 
 datasets = st.builds(
@@ -38,16 +39,19 @@ def all_codes(binned):
     return np.hstack([binned.dense, codes])
 
 
-def gain(Y, weights, left):
-    def purity(side):
-        return np.square(weights[side] @ Y[side]).sum() / weights[side].sum()
+def gain(Y, weights, left, entropy):
+    def impurity(side):
+        shares = np.average(Y[side], axis=0, weights=weights[side]).clip(0, 1)
+        if entropy:
+            return weights[side].sum() * (entr(shares) + entr(1 - shares)).sum() / np.log(2)
+        return weights[side].sum() * (shares * (1 - shares)).sum()
 
-    return purity(left) + purity(~left) - purity(left | ~left)
+    return impurity(left | ~left) - impurity(left) - impurity(~left)
 
 
-def best_gain(codes, Y, weights):
+def best_gain(codes, Y, weights, entropy):
     cuts = [column <= cut for column in codes.T for cut in np.unique(column)[:-1]]
-    return max(gain(Y, weights, left) for left in cuts)
+    return max(gain(Y, weights, left, entropy) for left in cuts)
 
 
 def leaf_of(forest, link):
@@ -93,18 +97,25 @@ def test_many_values_fill_the_bins_without_losing_a_tail():
     assert counts[-1] < 5
 
 
+def test_values_beyond_float32_are_refused():
+    with pytest.raises(ValueError, match=r"1e\+300"):
+        Bins.learn(np.array([[1e300], [0.0]]))
+
+
 def test_neighbouring_floats_get_different_codes():
     X = np.array([[1], [np.nextafter(np.float32(1), 2)], [1 + 2**-22]], np.float32)
     assert Bins.learn(X).code(X).dense.ravel().tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("entropy", [False, True], ids=["gini", "entropy"])
 @given(datasets, st.booleans(), st.sampled_from([2, 5, UNLIMITED_DEPTH]), st.booleans())
-def test_every_node_is_what_the_definition_says(dataset, best, max_depth, weighted):
+def test_every_node_is_what_the_definition_says(entropy, dataset, best, max_depth, weighted):
     X, Y = dataset
     weights = np.random.default_rng(0).uniform(0.1, 1, len(Y)) if weighted else np.ones(len(Y))
     binned = Bins.learn(X).code(X)
     data = TrainingSet.of(binned, Y, weights)
-    forest = grow_forest(data, Growth(best, X.shape[1], max_depth, False), tree_seeds(0, 1))
+    growth = Growth(best, X.shape[1], max_depth, False, entropy)
+    forest = grow_forest(data, growth, tree_seeds(0, 1))
     codes, gains = all_codes(binned), np.zeros(binned.n_columns)
     weights = weights / weights.max()
     for link, rows, depth, left in visit(forest, codes, forest.trees.roots[0], np.arange(len(Y))):
@@ -114,11 +125,11 @@ def test_every_node_is_what_the_definition_says(dataset, best, max_depth, weight
             shares = np.average(Y[rows], axis=0, weights=weights[rows])
             assert leaf_of(forest, link) == pytest.approx(shares, abs=1e-5)
             continue
-        achieved = gain(Y[rows], weights[rows], left)
+        achieved = gain(Y[rows], weights[rows], left, entropy)
         gains[forest.trees.nodes[link, 0] // 256] += achieved
         if best and (depth < 2 or len(rows) < 40):
             assert achieved == pytest.approx(
-                best_gain(codes[rows], Y[rows], weights[rows]), abs=1e-3
+                best_gain(codes[rows], Y[rows], weights[rows], entropy), abs=1e-3
             )
     assert forest.column_gains == pytest.approx(gains, rel=1e-3, abs=1e-3)
 
@@ -140,18 +151,31 @@ def test_scores_are_the_mean_of_the_leaves(dataset, out_of_bag):
     assert forest.scores(binned, in_bag=in_bag) == pytest.approx(expected)
 
 
-@given(datasets, st.booleans())
-def test_threads_and_the_form_of_the_input_do_not_change_the_trees(dataset, best):
+@given(datasets, st.booleans(), st.booleans())
+def test_threads_and_the_form_of_the_input_do_not_change_the_trees(dataset, best, entropy):
     X, Y = dataset
+    growth = Growth(best, 3, 99, best, entropy)
 
     def trees(X, n_threads):
         data = TrainingSet.of(Bins.learn(X).code(X), Y)
-        return grow_forest(data, Growth(best, 3, 99, best), tree_seeds(1, 7), None, n_threads).trees
+        return grow_forest(data, growth, tree_seeds(1, 7), None, n_threads).trees
 
     with_stored_zeros = sparse.csr_array(np.ones_like(X))
     with_stored_zeros.data = X.ravel().copy()
     for other in (trees(X, 3), trees(sparse.csr_array(X), 1), trees(with_stored_zeros, 2)):
         assert all(map(np.array_equal, trees(X, 1), other))
+
+
+@pytest.mark.parametrize("entropy", [False, True], ids=["gini", "entropy"])
+@pytest.mark.parametrize("n_labels", [3, 40])
+def test_weights_lost_in_rounding_do_not_attract_the_split(entropy, n_labels):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    Y = np.repeat(X[:, :1] > 0, n_labels, axis=1).astype(np.uint8)
+    weights = np.where(np.abs(X[:, 1:]).max(axis=1) > 1.5, 1e-12, 1)
+    data = TrainingSet.of(Bins.learn(X).code(X), Y, weights)
+    forest = grow_forest(data, Growth(True, 4, 1, False, entropy), tree_seeds(0, 1))
+    assert forest.scores(data.X)[weights == 1] == pytest.approx(Y[weights == 1], abs=1e-5)
 
 
 def test_a_full_buffer_does_not_change_the_trees(monkeypatch):

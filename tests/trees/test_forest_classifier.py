@@ -58,6 +58,6 @@ def test_sparse_input_stays_sparse():
     assert peak < X.shape[0] * X.shape[1] / 20
 
 
-def test_values_beyond_float32_are_refused():
-    with pytest.raises(ValueError, match=r"1e\+300"):
-        PCTForestClassifier().fit([[1e300], [0.0]], [0, 1])
+def test_values_beyond_float32_are_learnt_from():
+    X = [[1e300], [0.0], [2e300]]
+    assert PCTForestClassifier(bootstrap=False).fit(X, [0, 1, 1]).predict(X).tolist() == [0, 1, 1]

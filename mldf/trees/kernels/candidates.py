@@ -22,7 +22,8 @@ from mldf.trees.kernels.lanes import (
     where,
 )
 from mldf.trees.kernels.sampling import random_below, reserve_draws
-from mldf.trees.training import LARGEST_LISTING, Node, TrainingSet, Workspace
+from mldf.trees.kernels.training import LARGEST_LISTING, TrainingSet
+from mldf.trees.kernels.workspace import Node, Workspace
 
 ZERO_CODES, GAINS, CUTS = range(3)  # the rows of `work.lane_values`
 

@@ -4,8 +4,8 @@ With c the weighted label counts and n the weight of a side, a split maximises �
 sides. Its gain over the unsplit node is ‖c_left − n_left·share‖² · n / (n_left · n_right). That
 form has no large terms that cancel, so float32 is enough. Its squared norm is the "spread".
 
-A block holds the codes of the node's rows, one candidate column in each lane. A row goes left if
-its code is at most the cut.
+A block, (n_positions, WIDTH) uint8, holds the codes of the node's rows, with one candidate column
+in each lane. A row goes left if its code is at most the cut.
 """
 
 from typing import Any
@@ -23,7 +23,7 @@ from mldf.trees.kernels.lanes import (
     store,
     where,
 )
-from mldf.trees.training import SMALL_NODE, Node, Workspace
+from mldf.trees.kernels.workspace import SMALL_NODE, Node, Workspace
 
 # Keeps a side whose weight is lost in rounding from looking like a perfect split.
 _LEAST_BALANCE = np.float32(1e-7)
@@ -31,12 +31,16 @@ _LEAST_BALANCE = np.float32(1e-7)
 
 @step
 def gains_from_spread(spread: Any, left: Any, weight: np.float32) -> Any:
+    """Return each lane's gain, where `left` of the node's `weight` is on one side."""
     return spread * weight / maximum(left * (weight - left), _LEAST_BALANCE * weight * weight)
 
 
 @step
-def gains_of_cuts(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> Any:
-    """The gain of one given cut in each lane. A row costs one step per positive label."""
+def count_left(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> Any:
+    """Return the weight left of each lane's cut, and add each label's part to `label_lanes`.
+
+    A row costs one step per positive label.
+    """
     left = splat(0)
     for position in range(node.size):
         left += where(load(block, position) <= cuts, work.weight[position], 0)
@@ -45,6 +49,12 @@ def gains_of_cuts(work: Workspace, node: Node, block: np.ndarray, cuts: Any) -> 
         for label, position in zip(labels, positions):
             weight_if_left = where(load(block, position) <= cuts, work.weight[position], 0)
             store(work.label_lanes, label, load(work.label_lanes, label) + weight_if_left)
+    return left
+
+
+@step
+def gini_gains(work: Workspace, node: Node, left: Any) -> Any:
+    """Return each lane's gain from what `count_left` found, and clear `label_lanes`."""
     spread = splat(0)
     for index in range(node.n_active):
         excess = load(work.label_lanes, work.active[index]) - left * work.share[index]
@@ -88,7 +98,7 @@ def prepare_pairs(work: Workspace, node: Node) -> None:
 
 @step
 def best_cuts_by_pairs(work: Workspace, node: Node, byte_codes: np.ndarray, high: Any) -> Any:
-    """The best gain and cut of each lane, in a small node: no sorting, and no loop over labels.
+    """Return each lane's best gain and cut in a small node, with no sort and no loop over labels.
 
     The spread of a side is the sum of `similarity` over its pairs of rows. A pair is on the left
     as soon as the row with the higher code is, so that row is credited with it.

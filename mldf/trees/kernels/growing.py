@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mldf.core.jit import kernel, step
-from mldf.trees.edges import MISSING
+from mldf.trees.kernels.coding import MISSING
+from mldf.trees.kernels.entropy import EntropyWorkspace
 from mldf.trees.kernels.lanes import WIDTH, bits, copy_run, fill_run, four, load, lowest_bit
 from mldf.trees.kernels.sampling import draw_rows
 from mldf.trees.kernels.splitting import Split, find_split
-from mldf.trees.training import Growth, Node, TrainingSet, Workspace
+from mldf.trees.kernels.training import Growth, TrainingSet
+from mldf.trees.kernels.workspace import Node, Workspace
 
 
 class Trees(NamedTuple):
@@ -19,9 +21,9 @@ class Trees(NamedTuple):
     the labels with a share above zero, or else every label in order.
     """
 
-    roots: np.ndarray  # a link per tree, int32
-    nodes: np.ndarray  # nodes × 3, int32: column · 256 + cut, the left link and the right link
-    leaf_start: np.ndarray  # leaves + 1, uint32: offsets into the next two
+    roots: np.ndarray  # (n_trees,) int32: a link each
+    nodes: np.ndarray  # (n_nodes, 3) int32: column · 256 + cut, the left link and the right link
+    leaf_start: np.ndarray  # (n_leaves + 1,) uint32: offsets into the next two
     leaf_labels: np.ndarray  # uint16, or uint32 if there are more labels than that can count
     leaf_shares: np.ndarray  # float32
 
@@ -33,6 +35,7 @@ def grow_trees(
     growth: Growth,
     seeds: np.ndarray,
     work: Workspace,
+    entropy: EntropyWorkspace | None,
     room_for_one: tuple[int, int],
     out: Trees,
     gains: np.ndarray,
@@ -40,15 +43,18 @@ def grow_trees(
 ) -> tuple[int, int, int]:
     """Grow a tree per seed while `out` has room. Return the counts of trees, nodes and leaves.
 
+    Splits go by Gini impurity if `entropy` is None; that case is compiled on its own, with none of
+    entropy's code. `room_for_one` is the most nodes and leaf shares that a tree can need.
+
     `out` gets the impure leaves only, linked as if they followed the label sets. `gains` gets one
-    value per node. `in_bag` (trees × all rows) marks the rows drawn, unless it has no columns.
+    value per node. `in_bag`, (n_trees, n_rows), marks the rows drawn, unless it has no columns.
     """
     n_nodes, n_leaves = 0, 0
     out.leaf_start[0] = 0
     for tree in range(len(seeds)):
-        if max(n_nodes, n_leaves) + room_for_one[0] > len(out.nodes) or out.leaf_start[
-            n_leaves
-        ] + room_for_one[1] > len(out.leaf_shares):
+        free_nodes = len(out.nodes) - max(n_nodes, n_leaves)
+        free_shares = len(out.leaf_shares) - out.leaf_start[n_leaves]
+        if free_nodes < room_for_one[0] or free_shares < room_for_one[1]:
             return tree, n_nodes, n_leaves
         work.random_state[0] = seeds[tree]
         size = draw_rows(data, rows, growth.bootstrap, work)
@@ -57,7 +63,7 @@ def grow_trees(
         for column in range(work.pool.shape[1]):
             work.pool[0, column] = column
         out.roots[tree], n_nodes, n_leaves = _grow_tree(
-            data, growth, work, size, out, gains, n_nodes, n_leaves
+            data, growth, work, entropy, size, out, gains, n_nodes, n_leaves
         )
     return len(seeds), n_nodes, n_leaves
 
@@ -67,12 +73,14 @@ def _grow_tree(
     data: TrainingSet,
     growth: Growth,
     work: Workspace,
+    entropy: EntropyWorkspace | None,
     size: int,
     out: Trees,
     gains: np.ndarray,
     n_nodes: int,
     n_leaves: int,
 ) -> tuple[int, int, int]:
+    """Grow a tree on `work.rows[:size]`. Return its root, and the counts of nodes and leaves."""
     n_sets = len(data.Y.start) - 1
     root, n_pending = 0, _push(work, 0, 0, size, 0, -1)
     while n_pending:
@@ -84,7 +92,7 @@ def _grow_tree(
             node = count_labels(data, work, start, size)
             split = Split(np.float32(-1), 0, 0, 0, 0)
             if depth < growth.max_depth:
-                split = find_split(data, growth, work, node)
+                split = find_split(data, growth, work, entropy, node)
             if split.gain >= 0:
                 n_left, cut = _partition(work, node, split, growth.best_cuts)
                 link, n_nodes = n_nodes, n_nodes + 1
@@ -113,7 +121,7 @@ def _push(work: Workspace, top: int, start: int, size: int, depth: int, parent_s
 
 @step
 def _shared_label_set(data: TrainingSet, rows: np.ndarray) -> int:
-    """The label set of the rows if they all have the same, and otherwise −1."""
+    """Return the label set of the rows if they all have the same, and otherwise −1."""
     first = data.Y.set_of_row[rows[0]]
     for row in rows[1:]:
         if data.Y.set_of_row[row] != first:

@@ -21,6 +21,9 @@ WIDTH = 16
 _I32 = ir.IntType(32)
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(_I32, WIDTH)
+_MANTISSA_BITS = _I32(23)
+_BITS_OF_ROOT_HALF = _I32(int(np.float32(0.5**0.5).view(np.int32)))
 
 
 class _VectorType(types.Type):
@@ -43,7 +46,7 @@ _MASK = _VectorType("_MASK", ir.VectorType(ir.IntType(1), WIDTH))
 
 
 def empty_lanes(n_rows: int) -> np.ndarray:
-    """Return n_rows × WIDTH zeros, aligned so that no row straddles two cache lines."""
+    """Return (n_rows, WIDTH) float32 zeros, aligned so that no row straddles two cache lines."""
     buffer = np.zeros(n_rows * WIDTH + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
     return buffer[start : start + n_rows * WIDTH].reshape(n_rows, WIDTH)
@@ -61,7 +64,7 @@ def four(array: np.ndarray, start: int) -> tuple[Any, Any, Any, Any]:
 
 
 class _Emitter:
-    """Writes the instructions of one operation."""
+    """Writes the instructions of one operation. A `position` says which of its arguments."""
 
     def __init__(self, context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
         self.context, self.builder = context, builder
@@ -82,15 +85,20 @@ class _Emitter:
             return self.values[position]
         return self.repeat(self.scalar(position, types.float32))
 
+    def array(self, position: int) -> Any:
+        array_class = self.context.make_array(self.types[position])
+        return array_class(self.context, self.builder, self.values[position])
+
+    def check_bounds(self, position: int, index: ir.Value) -> None:
+        if self.context.enable_boundscheck:
+            cgutils.do_boundscheck(self.context, self.builder, index, self.array(position).nitems)
+
     def address(self, position: int, index: ir.Value, count: int = 1) -> ir.Value:
         """Point to item `index` of a contiguous array, of which `count` items will be used."""
-        array = self.context.make_array(self.types[position])(
-            self.context, self.builder, self.values[position]
-        )
-        if self.context.enable_boundscheck:
-            for item in (index, self.builder.add(index, index.type(count - 1))):
-                cgutils.do_boundscheck(self.context, self.builder, item, array.nitems)
-        return self.builder.gep(array.data, [index])
+        self.check_bounds(position, index)
+        if count > 1:
+            self.check_bounds(position, self.builder.add(index, index.type(count - 1)))
+        return self.builder.gep(self.array(position).data, [index])
 
     def vector_address(self, position: int, index: ir.Value) -> ir.Value:
         item = self.context.get_data_type(self.types[position].dtype)
@@ -113,6 +121,8 @@ class _Emitter:
 
 
 def _operation(arity: int, result: Any, emit: Callable[[_Emitter], Any]) -> Any:
+    """Return a function for kernels, with `arity` arguments and a result of this numba type."""
+
     def typed(*argument_types: Any) -> Any:
         def generate(*arguments: Any) -> Any:
             value = emit(_Emitter(*arguments))
@@ -135,6 +145,7 @@ def _gather(e: _Emitter) -> None:
     start, vector = e.scalar(3, types.intp), _BYTES(ir.Undefined)
     for lane in range(WIDTH):
         offset = e.builder.load(e.address(4, start.type(lane)))
+        e.check_bounds(2, e.builder.add(start, offset))
         byte = e.builder.load(e.builder.gep(e.address(2, start), [offset]))
         vector = e.builder.insert_element(vector, byte, _I32(lane))
     e.builder.store(vector, e.row_address(), align=1)
@@ -163,7 +174,18 @@ def _fill_run(e: _Emitter) -> None:
 
 
 def _truncate(e: _Emitter) -> ir.Value:
-    return e.builder.sitofp(e.builder.fptosi(e.values[0], ir.VectorType(_I32, WIDTH)), _FLOATS)
+    return e.builder.sitofp(e.builder.fptosi(e.values[0], _INTEGERS), _FLOATS)
+
+
+def _integer_exponent(e: _Emitter) -> ir.Value:
+    above = e.builder.sub(e.builder.bitcast(e.values[0], _INTEGERS), e.repeat(_BITS_OF_ROOT_HALF))
+    return e.builder.ashr(above, e.repeat(_MANTISSA_BITS))
+
+
+def _mantissa(e: _Emitter) -> ir.Value:
+    shifted = e.builder.shl(_integer_exponent(e), e.repeat(_MANTISSA_BITS))
+    rest = e.builder.sub(e.builder.bitcast(e.values[0], _INTEGERS), shifted)
+    return e.builder.bitcast(rest, _FLOATS)
 
 
 def _bits(e: _Emitter) -> ir.Value:
@@ -196,6 +218,9 @@ where = _operation(3, _LANES, lambda e: e.builder.select(e.values[0], e.lanes(1)
 maximum = _operation(2, _LANES, lambda e: e.larger(e.lanes(0), e.lanes(1)))
 minimum = _operation(2, _LANES, lambda e: e.larger(e.lanes(0), e.lanes(1), "<"))
 truncate = _operation(1, _LANES, _truncate)
+# x = mantissa(x) · 2 ** exponent(x), with the mantissa between √½ and √2; for x above zero
+exponent = _operation(1, _LANES, lambda e: e.builder.sitofp(_integer_exponent(e), _FLOATS))
+mantissa = _operation(1, _LANES, _mantissa)
 lane_sum = _operation(1, types.float32, lambda e: e.fold(e.builder.fadd))
 lane_max = _operation(1, types.float32, lambda e: e.fold(e.larger))
 # bits(mask): an integer whose bit k is lane k of the mask; mask_of is the reverse
@@ -203,6 +228,7 @@ bits = _operation(1, types.int64, _bits)
 mask_of = _operation(1, _MASK, _mask_of)
 # nonzero_bits(integers, i): bit k is set if integers[i + k] is not zero, for 64 of them
 nonzero_bits = _operation(2, types.int64, _nonzero_bits)
+# lowest_bit(n), count_bits(n): the position of the lowest set bit, and how many are set
 lowest_bit = _operation(1, types.int64, lambda e: e.builder.cttz(e.values[0], ir.IntType(1)(0)))
 count_bits = _operation(1, types.int64, lambda e: e.builder.ctpop(e.values[0]))
 
@@ -226,3 +252,14 @@ _define([operator.truediv], _LANES, "fdiv")
 _define([operator.le], _MASK, "fcmp_ordered", "<=")
 _define([operator.gt], _MASK, "fcmp_ordered", ">")
 _define([operator.ge], _MASK, "fcmp_ordered", ">=")
+
+
+@step
+def log2(x: Any) -> Any:
+    """Return the logarithm of each lane, to about float32's precision. Zero gives −127."""
+    rest = mantissa(x)
+    # ln m = 2 · artanh((m − 1) / (m + 1)), whose series is short for m near 1.
+    ratio = (rest - 1) / (rest + 1)
+    square = ratio * ratio
+    series = 1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7)))
+    return exponent(x) + ratio * series * (2 / np.log(2))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mldf.core.jit import kernel, step
-from mldf.trees.binning import Binned
+from mldf.trees.kernels.coding import Binned
 from mldf.trees.kernels.growing import Trees
 
 _STEPS_PER_ROUND = 4
@@ -21,8 +21,9 @@ def add_leaves(
 ) -> None:
     """Add to `sums[i]` the leaf that each tree gives `rows[i]`, in the order of the trees.
 
-    A tree skips the rows that `in_bag` marks, unless that has no columns. `block` is scratch for
-    some rows' codes, with the sparse columns' zero codes filled in; `walkers` is 3 × as many rows.
+    `sums` is (len(rows), n_labels) float64. A tree skips the rows that `in_bag`, (n_trees, n_rows),
+    marks, unless that has no columns. Scratch: `block` is (block_rows, n_columns) uint8, with the
+    sparse columns' zero codes filled in, and `walkers` is (3, block_rows) int32.
     """
     for first in range(0, len(rows), len(block)):
         block_rows = rows[first : first + len(block)]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from mldf.core.jit import step
-from mldf.trees.training import TrainingSet, Workspace
+from mldf.trees.kernels.training import TrainingSet
+from mldf.trees.kernels.workspace import Workspace
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 

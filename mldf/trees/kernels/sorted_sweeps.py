@@ -9,7 +9,7 @@ import numpy as np
 
 from mldf.core.jit import step
 from mldf.trees.kernels.lanes import four, lowest_bit, nonzero_bits
-from mldf.trees.training import N_CODES, Node, Workspace
+from mldf.trees.kernels.workspace import N_CODES, Node, Workspace
 
 _SPARE = 0  # the slot that stands in for the labels that a row lacks; label k has slot k + 1
 _at = np.uint64  # an index that numba need not test for a negative value
@@ -21,6 +21,10 @@ def prepare_sorted(work: Workspace, node: Node) -> None:
 
     Slots come in fours. Most rows get equally many, so that the loop over them is predicted.
     """
+    squared_shares = 0.0
+    for label in work.active[: node.n_active]:
+        squared_shares += (np.float64(work.total[label]) / node.weight) ** 2
+    work.squared_shares[0] = squared_shares
     least_slots = 8 if node.n_entries > 3 * node.size else 4
     start = 0
     for position in range(node.size):
@@ -41,13 +45,14 @@ def prepare_sorted(work: Workspace, node: Node) -> None:
 
 @step
 def sweep_sorted(work: Workspace, node: Node, column: np.ndarray, lowest: int) -> int:
-    """Write each cut's spread and the weight on its right. Return the number of cuts."""
+    """Write each cut's spread and the weight on its right. Return the number of cuts.
+
+    `column` holds the code of each position, of which `lowest` is the lowest.
+    """
     n_cuts = _sort_rows(work, node, column, lowest)
-    squared_shares = 0.0
     for label in work.active[: node.n_active]:
         work.right_counts[label + 1] = 0
-        squared_shares += (np.float64(work.total[label]) / node.weight) ** 2
-    _move_rows(work, work.code_end[n_cuts], squared_shares)
+    _move_rows(work, work.code_end[n_cuts], work.squared_shares[0])
     for index in range(n_cuts):
         rank = work.code_end[index]
         work.cut_spread[index] = max(work.from_rank[_at(2 * rank)], 0)
@@ -57,7 +62,10 @@ def sweep_sorted(work: Workspace, node: Node, column: np.ndarray, lowest: int) -
 
 @step
 def _move_rows(work: Workspace, n_ranks: int, squared_shares: float) -> None:
-    """The hottest loop. It reads few arrays, since one more would not fit in the registers."""
+    """Move the rows to the right side, from the top rank down, and fill in `from_rank`.
+
+    This is the hottest loop. One more array would not fit in the registers.
+    """
     counts, records, terms = work.right_counts, work.records, work.row_terms
     squared_counts, overlap, right = 0.0, 0.0, 0.0
     rank = np.int64(n_ranks) - 1

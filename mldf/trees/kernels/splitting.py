@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mldf.core.jit import step
-from mldf.trees.edges import MISSING
 from mldf.trees.kernels.candidates import (
     CUTS,
     GAINS,
@@ -14,11 +13,14 @@ from mldf.trees.kernels.candidates import (
     fill_block,
     open_pool,
 )
-from mldf.trees.kernels.gains import (
-    best_cuts_by_pairs,
-    gains_of_cuts,
-    prepare_pairs,
+from mldf.trees.kernels.coding import MISSING
+from mldf.trees.kernels.entropy import (
+    EntropyWorkspace,
+    best_entropy_cut,
+    entropy_gains,
+    prepare_entropy,
 )
+from mldf.trees.kernels.gains import best_cuts_by_pairs, count_left, gini_gains, prepare_pairs
 from mldf.trees.kernels.lanes import (
     WIDTH,
     bits,
@@ -34,7 +36,8 @@ from mldf.trees.kernels.lanes import (
 )
 from mldf.trees.kernels.sampling import random_bits, reserve_draws
 from mldf.trees.kernels.sweeps import best_cut_by_sweep, prepare_sweeps
-from mldf.trees.training import SMALL_NODE, Growth, Node, TrainingSet, Workspace
+from mldf.trees.kernels.training import Growth, TrainingSet
+from mldf.trees.kernels.workspace import SMALL_NODE, Node, Workspace
 
 
 class Split(NamedTuple):
@@ -48,13 +51,17 @@ class Split(NamedTuple):
 
 
 @step
-def find_split(data: TrainingSet, growth: Growth, work: Workspace, node: Node) -> Split:
+def find_split(
+    data: TrainingSet, growth: Growth, work: Workspace, entropy: EntropyWorkspace | None, node: Node
+) -> Split:
     """Score candidates a block at a time, until enough have varied or the pool is empty."""
     # Every column that varies splits two rows alike.
     wanted = growth.n_candidates if node.size > 2 else 1
     listed, pool_size = open_pool(data, work, node, wanted)
     best = Split(np.float32(-1), 0, 0, 0, 0)
     n_left, n_reserved, met_constant, prepared = pool_size, 0, False, False
+    if entropy is not None:
+        prepare_entropy(work, entropy, node)
     while n_reserved or (wanted and n_left):
         from_reserve = n_reserved >= WIDTH or not (wanted and n_left)
         if from_reserve:
@@ -79,7 +86,11 @@ def find_split(data: TrainingSet, growth: Growth, work: Workspace, node: Node) -
                     work.reserve[n_reserved] = work.columns[lowest_bit(varying)]
                     n_reserved, varying = n_reserved + 1, varying & (varying - 1)
                 continue
-        prepared = _score(growth, work, node, work.blocks[block], low, high, varying, prepared)
+        codes = work.blocks[block]
+        if entropy is None:
+            prepared = _score_gini(growth, work, node, codes, low, high, varying, prepared)
+        else:
+            _score_entropy(growth, work, entropy, node, codes, low, high, varying)
         best = _best_lane(work, varying, block, best)
     close_pool(data, work, listed, pool_size)
     return best
@@ -97,7 +108,13 @@ def _lowest_bits(mask: int, count: int) -> int:
 
 
 @step
-def _score(
+def _lanes_to_search(growth: Growth, node: Node, low: Any, high: Any, varying: int) -> int:
+    """Return a bit for each lane with cuts to choose from. Two neighbouring codes have only one."""
+    return varying & bits(high > low + 1) if growth.best_cuts and node.size > 2 else 0
+
+
+@step
+def _score_gini(
     growth: Growth,
     work: Workspace,
     node: Node,
@@ -109,8 +126,7 @@ def _score(
 ) -> bool:
     """Write each varying lane's gain and cut. Return whether the node's tables are now prepared."""
     results = work.lane_values
-    # Between two neighbouring codes there is one cut only, and nothing to search.
-    searched = varying & bits(high > low + 1) if growth.best_cuts and node.size > 2 else 0
+    searched = _lanes_to_search(growth, node, low, high, varying)
     if searched and node.size <= SMALL_NODE:
         if not prepared:
             prepare_pairs(work, node)
@@ -120,7 +136,7 @@ def _score(
         return True
     if searched != varying:
         cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
-        store(results, GAINS, gains_of_cuts(work, node, block, cuts))
+        store(results, GAINS, gini_gains(work, node, count_left(work, node, block, cuts)))
         store(results, CUTS, cuts)
     else:
         store(results, CUTS, low)
@@ -136,8 +152,34 @@ def _score(
 
 
 @step
+def _score_entropy(
+    growth: Growth,
+    work: Workspace,
+    entropy: EntropyWorkspace,
+    node: Node,
+    block: np.ndarray,
+    low: Any,
+    high: Any,
+    varying: int,
+) -> None:
+    """Write each varying lane's gain and cut."""
+    results = work.lane_values
+    searched = _lanes_to_search(growth, node, low, high, varying)
+    if searched != varying:
+        cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
+        left = count_left(work, node, block, cuts)
+        store(results, GAINS, entropy_gains(work, entropy, node, left))
+        store(results, CUTS, cuts)
+    while searched:
+        lane = lowest_bit(searched)
+        found = best_entropy_cut(work, entropy, node, block[:, lane])
+        results[GAINS, lane], results[CUTS, lane] = found
+        searched &= searched - 1
+
+
+@step
 def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high: Any) -> Any:
-    """Each lane's cut, from `low` up to below `high`. Missing values count as one more step up."""
+    """Draw each lane's cut, from `low` to below `high`. Missing values count as one step up."""
     if bits(high >= MISSING):
         highest_known = low
         for position in range(node.size):
@@ -155,7 +197,7 @@ def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high:
 
 @step
 def _best_lane(work: Workspace, varying: int, block: int, best: Split) -> Split:
-    """Candidates come in random order, so a tie may go to the first."""
+    """Return the better of `best` and the block's best split. A tie goes to the first drawn."""
     gains = load(work.lane_values, GAINS)
     gains = where(mask_of(varying), gains, -1)
     gain = lane_max(gains)

@@ -25,7 +25,7 @@ from mldf.trees.kernels.lanes import (
     where,
 )
 from mldf.trees.kernels.sorted_sweeps import prepare_sorted, sweep_sorted
-from mldf.trees.training import N_CODES, Node, Workspace
+from mldf.trees.kernels.workspace import N_CODES, Node, Workspace
 
 
 @step
@@ -48,7 +48,7 @@ def prepare_sweeps(work: Workspace, node: Node) -> None:
 
 @step
 def best_cut_by_sweep(work: Workspace, node: Node, column: np.ndarray, lowest: int) -> Any:
-    """Return the best gain and its cut. `column` holds the rows' codes, from `lowest` up."""
+    """Return the best gain and its cut. `column` holds each position's code, from `lowest` up."""
     if node.n_active <= WIDTH:
         n_cuts = _sweep_histogram(work, node, column)
     else:

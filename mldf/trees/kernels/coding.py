@@ -1,0 +1,112 @@
+"""Turning values into one-byte codes. A code counts the column's edges below the value."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mldf.core.jit import kernel, step
+
+MISSING = 255  # the code of a missing value, above every other
+
+
+class Binned(NamedTuple):
+    """Coded rows. The dense columns come first; the sparse ones are numbered on from them."""
+
+    dense: np.ndarray  # (n_rows, n_dense) uint8
+    row_start: np.ndarray  # (n_rows + 1,) int64: offsets into the next two
+    row_columns: np.ndarray  # uint32, counted from the first sparse column
+    row_codes: np.ndarray  # uint8
+    zero_codes: np.ndarray  # (n_sparse,) uint8: the code of the rows that do not list the column
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.dense)
+
+    @property
+    def n_columns(self) -> int:
+        return self.dense.shape[1] + len(self.zero_codes)
+
+    def after(self, first: Self) -> Self:
+        """Return these columns behind those of `first`, which must all be dense."""
+        return self._replace(dense=np.hstack([first.dense, self.dense]))
+
+
+class Codebook(NamedTuple):
+    """What it takes to code each column."""
+
+    edge_spans: np.ndarray  # (n_columns, 2) int64: where its edges start and stop
+    edges: np.ndarray  # float32
+    missing_codes: np.ndarray  # (n_columns,) uint8
+    zero_codes: np.ndarray  # (n_columns,) uint8
+
+
+@step
+def _code_of(book: Codebook, column: int, value: np.float32) -> int:
+    if value != value:
+        return np.int64(book.missing_codes[column])  # type: ignore[return-value]
+    first = book.edge_spans[column, 0]
+    position, remaining = first, book.edge_spans[column, 1] - first
+    while remaining:
+        half = (remaining + 1) >> 1
+        position += half * (book.edges[np.uint64(position + half - 1)] < value)
+        remaining -= half
+    return position - first
+
+
+@kernel
+def code_dense(
+    book: Codebook,
+    features: np.ndarray,
+    by_feature: np.ndarray,
+    codes: np.ndarray,
+    dense: np.ndarray,
+) -> None:
+    """Fill in `dense`, (n_rows, n_dense), from `by_feature`, (n_features, n_rows) float32.
+
+    `features` names each column's feature, and `codes`, (n_rows,) int32, is scratch. This is the
+    search of `_code_of`, a step at a time for all rows, so that none waits for another.
+    """
+    for column in range(dense.shape[1]):
+        values = by_feature[features[column]]
+        edges = book.edges[book.edge_spans[column, 0] : book.edge_spans[column, 1]]
+        for row in range(len(values)):
+            codes[row] = 0
+        remaining = len(edges)
+        while remaining:
+            half = (remaining + 1) >> 1
+            for row in range(len(values)):
+                codes[row] += half * (edges[np.uint64(codes[row] + half - 1)] < values[row])
+            remaining -= half
+        for row, value in enumerate(values):
+            dense[row, column] = codes[row] if value == value else book.missing_codes[column]
+
+
+@kernel
+def code_sparse(
+    book: Codebook,
+    values: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    codes: np.ndarray,
+    dense: np.ndarray,
+) -> int:
+    """Code the CSR matrix `values`, `columns`, `starts`, in which column −1 is to be left out.
+
+    Dense columns go to `dense`, (n_rows, n_dense). `starts` and `columns` are compacted in place
+    to the entries of the sparse columns, whose codes go to `codes`. Return how many those are.
+    """
+    size, n_dense = 0, dense.shape[1]
+    for row in range(len(dense)):
+        first, starts[row] = starts[row], size
+        for entry in range(first, starts[row + 1]):
+            column = columns[entry]
+            if column < 0:
+                continue
+            code = _code_of(book, column, values[entry])
+            if column < n_dense:
+                dense[row, column] = code
+            elif code != book.zero_codes[column]:
+                columns[size], codes[size] = column - n_dense, code
+                size += 1
+    starts[len(dense)] = size
+    return size

@@ -1,0 +1,83 @@
+"""Every kernel, with numba's bounds check on. `make bounds` runs this after tests/trees."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+
+import mldf
+from mldf import MLDFClassifier, MLDFPlusClassifier, evaluate
+from mldf.core.jit import kernel
+from mldf.trees.binning import Bins
+from mldf.trees.forest import grow_forest, tree_seeds
+from mldf.trees.kernels.lanes import WIDTH, gather, load, nonzero_bits, store
+from mldf.trees.kernels.training import Growth, TrainingSet
+from mldf.trees.kernels.workspace import Workspace
+from tests.samples import awkward_rows
+
+MODELS = [
+    MLDFClassifier(max_layers=2, n_folds=2),
+    MLDFPlusClassifier(max_layers=2),
+]
+
+
+@pytest.fixture(autouse=True)
+def checked():
+    assert numba.config.BOUNDSCHECK, "Set NUMBA_BOUNDSCHECK=1."
+
+
+@kernel
+def reach(operation, index, items, offsets):
+    if operation == 0:
+        items[index] = 1
+    elif operation == 1:
+        store(items, 0, load(items, index))
+    elif operation == 2:
+        offsets[WIDTH - 1] = index
+        gather(items, 0, items, 1, offsets)
+    else:
+        items[0] = nonzero_bits(items, index)
+
+
+@pytest.mark.parametrize(("operation", "last_inside"), [(0, 78), (1, 3), (2, 77), (3, 15)])
+def test_one_step_too_far_is_caught(operation, last_inside):
+    arrays = np.zeros(79, np.uint8), np.zeros(WIDTH, np.int64)
+    reach(operation, last_inside, *arrays)
+    with pytest.raises(IndexError):
+        reach(operation, last_inside + 1, *arrays)
+
+
+def test_too_small_a_workspace_is_caught(monkeypatch):
+    X, Y = awkward_rows(0, 200, 5, 20)
+    data = TrainingSet.of(Bins.learn(X).code(X), Y)
+    whole = Workspace.for_rows
+    monkeypatch.setattr(Workspace, "for_rows", lambda data, n, count: whole(data, n, count // 2))
+    with pytest.raises(IndexError):
+        grow_forest(data, Growth(True, 2, 3, False), tree_seeds(0, 1))
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("shape", [(8, 1, 2), (33, 17, 17), (140, 40, 6), (70, 5, 65)])
+def test_estimators_stay_in_bounds(model, shape):
+    X, Y = awkward_rows(shape[0], *shape)
+    Y[0, :2], Y[1, :2] = (1, 0), (0, 1)
+    words = np.random.default_rng(0).random((len(X), 300)) < 0.01
+    for rows in (X, sparse.csr_array(np.hstack([X, words]))):
+        scores = clone(model).set_params(random_state=0).fit(rows, Y).predict_proba(rows)
+        assert np.isfinite(list(evaluate(Y, scores).values())).all()
+
+
+def test_every_kernel_has_run():
+    """This comes last. A new kernel needs a model or a case above that reaches it."""
+    root, runs = Path(mldf.__file__).parents[1], {}
+    for path in (root / "mldf").rglob("*.py"):
+        module = ".".join(path.relative_to(root).with_suffix("").parts)
+        for name in re.findall(r"^@kernel\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE):
+            runs[f"{module}.{name}"] = bool(getattr(import_module(module), name).signatures)
+    assert runs["mldf.trees.kernels.growing.grow_trees"]
+    assert [name for name, has_run in runs.items() if not has_run] == []
