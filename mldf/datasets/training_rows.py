@@ -102,9 +102,10 @@ def _choose_labels(frame: pd.DataFrame, info: FileInfo, options: Options) -> lis
         return declared
     names = [name for name in frames.column_names(frame) if name not in set_aside]
     if options.labels is None:
+        hint = info.labels_hint and f" ({info.labels_hint})"
         raise InputError(
-            "the file does not say which columns are the labels; give labels (how many of the last "
-            f"columns, or their names) or tags (one column of lists). It ends with "
+            f"the file does not say which columns are the labels{hint}; give labels (how many of "
+            "the last columns, or their names) or tags (one column of lists). It ends with "
             f"{show_some(names[-5:])}"
         )
     if options.labels >= len(names):

@@ -13,11 +13,23 @@ from mldf.tables.source import plain_name
 _PART_SUFFIX = re.compile(r"[-_.](train|test|tra|tst)\d*$", re.IGNORECASE)
 
 
-def find_xml(path: Path) -> Path | None:
-    """Return the XML file: for `birds-train.arff`, `birds-train.xml` or else `birds.xml`."""
+def xml_names(path: Path, *, loosely: bool = True) -> list[str]:
+    """Return the names that the XML file may have, the likeliest first.
+
+    For `birds-train.arff` they are `birds-train.xml` and `birds.xml`. Loosely, any last parts of
+    the name may be left off, as Mulan's own `Corel5k-sparse.arff` has `Corel5k.xml`.
+    """
     stem = plain_name(path).stem
+    stems = [stem, _PART_SUFFIX.sub("", stem)]
+    if loosely:
+        stems += [stem[: gap.start()] for gap in re.finditer(r"(?<=.)[-_. ]", stem)][::-1]
+    return [f"{stem}.xml" for stem in dict.fromkeys(stems)]
+
+
+def find_xml(path: Path, *, loosely: bool = True) -> Path | None:
+    """Return the first of `xml_names` that lies beside the file, in any letter case."""
     siblings = {file.name.lower(): file for file in sorted(path.parent.glob("*.[xX][mM][lL]"))}
-    for name in (f"{stem}.xml", f"{_PART_SUFFIX.sub('', stem)}.xml"):
+    for name in xml_names(path, loosely=loosely):
         if path.with_name(name).is_file():
             return path.with_name(name)
         if name.lower() in siblings:

@@ -22,11 +22,18 @@ class Request:
     encoding: str = "utf-8"
 
     def wants_text(self, name: str) -> bool:
-        return name.casefold() in self._folded
+        return name.casefold() in self._folded_as_text
+
+    def knows(self, name: str) -> bool:
+        return name.casefold() in self._folded_known
 
     @cached_property
-    def _folded(self) -> set[str]:
+    def _folded_as_text(self) -> set[str]:
         return {name.casefold() for name in self.as_text}
+
+    @cached_property
+    def _folded_known(self) -> set[str]:
+        return {name.casefold() for name in self.known_names}
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class FileInfo:
     named: bool = True  # False if the names only number the columns
     indexed: bool = False  # an index:value file, where a column that is absent is all 0
     real_nulls: bool = False  # the format has a missing value of its own, so "NA" is text
+    labels_hint: str = ""  # without `labels`, where they were looked for
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from mldf.tables import limits
 from mldf.tables.charsets import codec
 from mldf.tables.reading import parsing
 
+_START_BYTES = 256
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -30,7 +31,7 @@ class Source:
         self._open = _UNPACKERS.get(path.suffix.lower(), open)
         limits.check_bytes(path.stat().st_size, path.stat().st_size)
         with path.open("rb") as stream:
-            self.start = stream.read(32)
+            self.start = stream.read(_START_BYTES)
         if self._open is not open:
             with path.open("rb") as packed, parsing(f"a {path.suffix} file"):
                 self.start = self._measure(packed)
@@ -70,7 +71,7 @@ class Source:
     def _measure(self, packed: Any) -> bytes:
         """Refuse an oversized archive before it costs memory, and return its first bytes."""
         with self._open(packed) as stream:
-            start = stream.read(32)
+            start = stream.read(_START_BYTES)
             while stream.read(1 << 20):
                 limits.check_bytes(stream.tell(), packed.tell())
         return start

@@ -1,5 +1,7 @@
 import bz2
 import gzip
+import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -33,6 +35,9 @@ def test_every_form_holds_the_same_table(path):
         ("{0,1}", "real"),
         ("-C 3'", "-C 3 -split-number 4-weka.filters.Remove-R1'"),
         ("1,0,1,3,0,0", "{0 1, 2 1, 3 3}"),
+        ("1,0,1,3,0,0", "{0 1 2 1 3 3}"),
+        ("1,0,1,3,0,0", "1 0,1\t3 , '0' 0"),
+        ("{0,1}", "{0 '1'}"),
     ],
 )
 def test_other_spellings(tmp_path, old, new):
@@ -93,9 +98,11 @@ def test_the_bad_forms_are_refused(name, place):
         ("0,0,0,4", "0,2,0,4", "row 4 (line 12)"),
         ("1,0,1,3,0,0", "{0 1,6 1}", "line 14: an index is past"),
         ("1,0,1,3,0,0", "{0 1,3 1,3 2}", "line 14: an attribute is given twice"),
+        ("1,0,1,3,0,0", "{0 1 3 1 3 2}", "line 14: an attribute is given twice"),
+        ("1,0,1,3,0,0", "1 0,1 3,0", "line 14: 5 values, but the header declares 6"),
         ("1,0,1,3,0,0", "{0 1,3 1", "line 14: the row is cut short"),
         ("1,0,1,3,0,0", "1,0,1,3,0,0,{2}", "line 14: a row's weight"),
-        ("flow numeric", "flow relational", "line 6"),
+        ("flow numeric", "flow relational", "line 6: 'flow' is relational"),
         ("flow numeric", "depth numeric", "more than one column is named 'depth'"),
         ("shade numeric", "shade {" + "'a'," * 60, "line 7"),
         ("shade numeric", "shade {0,2}", "'1' is not one of its declared values"),
@@ -125,3 +132,62 @@ def test_nominal_string_and_missing_values_in_sparse_rows(tmp_path):
     assert_same(table.X, expected)
     assert_same(table.table_encoder.encode(table.features), expected)
     assert table.set_aside["id"].tolist() == ["007", "a b", "c"]
+
+
+def with_relation(tmp_path, relation):
+    rest = ARFF[ARFF.index("@attribute") :]
+    return write(tmp_path / "a.arff", f"@relation '{relation}'\n{rest}")
+
+
+@pytest.mark.parametrize(
+    "relation",
+    [
+        "ponds: -c 3",
+        "ponds:-C 3",
+        "ponds -C 3",
+        "ponds: -c 1 -C 3",
+        "ponds: -C 3-weka.filters.unsupervised.attribute.AddNoise -C 1",
+        "ponds-weka.filters.unsupervised.attribute.AddNoise -C 1: -C 3",
+    ],
+)
+def test_mekas_option_is_told_from_a_filters(tmp_path, relation):
+    assert_ponds(load_dataset(with_relation(tmp_path, relation)))
+
+
+@pytest.mark.parametrize(
+    "relation",
+    [
+        "ponds: a survey-weka.filters.unsupervised.attribute.AddNoise -C 1",
+        "ponds-weka.filters.unsupervised.attribute.ChangeDateFormat -F HH:mm -C 1",
+        "generators.multilabel.Random -C 1",
+        "ponds -c 1",
+    ],
+)
+def test_another_programs_option_names_no_labels(tmp_path, relation):
+    assert "no a.xml beside it" in refusal(load_dataset, with_relation(tmp_path, relation))
+
+
+@pytest.mark.parametrize("name", ["ponds-sparse.arff", "ponds_v2-fold1-train.arff", "Ponds.1.arff"])
+def test_an_xml_file_is_found_under_the_start_of_the_name(tmp_path, name):
+    path = write(tmp_path / name, MULAN)
+    assert "onds.xml beside it" in refusal(load_dataset, path)
+    write(tmp_path / "ponds.xml", XML)
+    assert_ponds(load_dataset(path))
+
+
+def test_mekas_option_comes_before_an_xml_file_of_a_looser_name(tmp_path):
+    write(tmp_path / "ponds.xml", '<labels><label name="heron"/></labels>')
+    assert_ponds(load_dataset(write(tmp_path / "ponds-meka.arff", ARFF)))
+
+
+def test_an_unquoted_blank_between_commas_is_part_of_a_value(tmp_path):
+    text = "@relation 'r: -C -1'\n@attribute soil {wet clay, sand}\n@attribute y {0,1}\n@data\n"
+    data = load_dataset(write(tmp_path / "a.arff", text + "'wet clay' 1\nsand,0\n"))
+    assert (data.feature_names, data.X.tolist()) == (["soil=sand"], [[0], [1]])
+
+
+@pytest.mark.parametrize("other", [ModuleType("arff"), None])
+def test_another_package_named_arff_is_named(monkeypatch, other):
+    monkeypatch.setitem(sys.modules, "arff", other)
+    assert "another package named arff" in refusal(load_dataset, FORMS / "mulan.arff")
+    assert_ponds(load_dataset(FORMS / "clean.csv", labels=3))

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mldf.datasets import load_dataset
@@ -46,6 +46,12 @@ SAME_TABLE = {
     "remarks": "# made by a, b, c and d, at noon\n# " + CSV,
     "pandas index": FRAME.to_csv(),
     "r row names": FRAME.rename(index=str).to_csv(index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+    "r row names, unquoted": FRAME.to_csv(index_label=False),
+    "r row names of a subset": FRAME.set_axis([9, 4, 7, 1, 8, 2]).to_csv(
+        sep=" ", index_label=False
+    ),
+    "r row names as words": FRAME.set_axis(list("uvwxyz")).to_csv(sep="\t", index_label=False),
+    "utf-32": CSV.encode("utf-32"),
     "joined files": FRAME[:3].to_csv(index=False) + FRAME[3:].to_csv(index=False),
     "booleans": FRAME.astype(dict.fromkeys(["shade", *LABELS], bool)).to_csv(index=False),
     "signs": FRAME.replace({name: {0: -1} for name in LABELS}).to_csv(index=False),
@@ -88,6 +94,44 @@ def test_headerless_columns_are_numbered(load, tmp_path):
 def test_another_encoding_is_asked_for_not_guessed(load):
     assert "line 1 is not UTF-8" in refusal(load, CSV.encode("cp1252"), 3)
     assert_ponds(load(CSV.encode("cp1252"), 3, encoding="windows-1252"))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "word"),
+    [
+        *[(name, name, "märz") for name in ("latin-1", "L9", "cp850", "mac_roman", "utf_8_sig")],
+        *[(name, name, "märz") for name in ("utf-16-be", "utf_16_le", "utf-32-le", "cp037")],
+        ("hz-gb-2312", "hz", "苍鹭"),
+        # Names of the web's, with the meaning that they have there.
+        *[(name, "cp1252", "cetti’s €") for name in ("latin1", " ISO8859-1", "ascii", "x-cp1252")],
+        ("iso885915", "iso8859-15", "€"),
+        ("windows-874", "cp874", "นก"),
+        ("shift_jis", "cp932", "鷺①"),
+        ("gb2312", "gbk", "鷺"),
+        ("utf-16", "utf-16-le", "märz"),
+        ("latin1", "utf-8-sig", "märz"),  # a byte-order mark overrules the name
+        ("latin1", "utf-16", "märz"),
+    ],
+)
+def test_an_encoding_by_any_of_its_names(load, name, codec, word):
+    assert load(f"x,{word}\n2,1\n".encode(codec), 1, encoding=name).label_names == [word]
+
+
+@pytest.mark.parametrize("name", ["hex", "rot13", "undefined", "idna", "utf-32"])
+def test_a_codec_that_gives_no_text_is_refused(load, name):
+    assert "text; save the file as UTF-8" in refusal(load, CSV, 3, encoding=name)
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,5,7,1\n3,2,8,0\n", "1.5,6,7,1\n2.5,6,8,0\n", "a,6,7,1\na,6,8,0\n"]
+)
+def test_a_value_too_many_in_every_row_is_not_always_a_row_name(load, rows):
+    assert "line 2 has 4 values" in refusal(load, "a,b,y\n" + rows, 1)
+
+
+def test_a_header_is_recognised_by_a_name_in_any_letter_case(load):
+    data = load("400,410,BIRDS\n1,2,heron\n3,4,coot\n", tags="birds")
+    assert (data.feature_names, data.label_names) == (["400", "410"], ["heron", "coot"])
 
 
 @pytest.mark.parametrize(
@@ -226,6 +270,9 @@ def test_tags_that_could_be_split_two_ways(load):
 )
 def test_whatever_pandas_writes_is_read_exactly(tmp_path_factory, rows, style, header):
     frame = pd.DataFrame([(0.5, 0.25, True), *rows], columns=["a", "b", "y"])
+    with np.errstate(all="ignore"):  # such a last row is refused as totals
+        assume(not np.isclose(frame.a.iloc[-1], frame.a[:-1].sum(), rtol=1e-3))
+        assume(not np.isclose(frame.b.iloc[-1], frame.b[:-1].sum(), rtol=1e-3))
     text = io.StringIO()
     frame.to_csv(text, sep=style[0], decimal=style[1], index=False, header=header)
     data = load_dataset(write(tmp_path_factory.getbasetemp() / "any.csv", text.getvalue()), 1)

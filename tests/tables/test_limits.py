@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from scipy import sparse
 from scipy.io import savemat
 
 from mldf.datasets import load_dataset
@@ -40,6 +41,11 @@ def readers_are_imported(tmp_path_factory):
         "0 2000000000:1\n",
         "1000000000000 1:1\n",
         "4000000 1:1\n" * 200,
+        # Within the fixed limits, but far more than the file has values for.
+        "2 3 5000000\n0 1:1\n1 2:1\n",
+        "2 5000000 3\n0 1:1\n1 2:1\n",
+        "0 1:1\n4999999 2:1\n",
+        "0 1:1\n1 4999999:1\n",
     ],
     ids=lambda text: text[:30],
 )
@@ -66,6 +72,32 @@ def test_a_mat_file_that_claims_a_huge_shape(tmp_path):
     content = (tmp_path / "a.mat").read_bytes()
     huge = content.replace(struct.pack("<ii", 6, 3), struct.pack("<ii", 10**6, 10**6), 1)
     assert "limit" in refusal_in_little_memory(write(tmp_path / "a.mat", huge))
+
+
+@pytest.mark.parametrize(
+    ("x_shape", "y_shape", "what"),
+    [
+        ((2, 3), (5_000_000, 2), "labels"),
+        ((5_000_000, 2), (2, 3), "features"),
+        ((5_000_000, 2), (5_000_000, 3), "rows"),
+    ],
+)
+def test_a_small_mat_file_of_huge_empty_matrices(tmp_path, x_shape, y_shape, what):
+    savemat(tmp_path / "a.mat", {"X": sparse.csc_matrix(x_shape), "Y": sparse.csc_matrix(y_shape)})
+    assert f"5,000,000 {what}, but only 0 values" in refusal_in_little_memory(tmp_path / "a.mat")
+
+
+def test_an_arff_file_that_claims_millions_of_labels(tmp_path):
+    path = write(tmp_path / "a.arff", ARFF.replace("-C 3", "-C 5000000"))
+    assert "there are 6 attributes" in refusal_in_little_memory(path)
+
+
+def test_a_few_new_rows_may_be_as_wide_as_their_model(tmp_path, monkeypatch):
+    monkeypatch.setitem(limits.ANY_SIZE, "features", 10)
+    train = load_dataset(write(tmp_path / "a.svm", "0 1:1 500:1\n1 2:1\n" * 2))
+    path = write(tmp_path / "b.svm", "1 500:2\n")
+    assert "limit" in refusal(load_dataset, path)
+    assert load_dataset(path, like=train).X[0, 499] == 2
 
 
 def test_packed_zeros_in_a_mat_file(tmp_path, monkeypatch):

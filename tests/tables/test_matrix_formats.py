@@ -59,6 +59,8 @@ def test_a_size_line_fixes_the_shape(tmp_path):
         (LIBSVM.replace("2:8", "2:inf"), "row 5 (line 5), column 'f2'"),
         (LIBSVM.replace("\n2 ", "\n-1 "), "line 5: label '-1'"),
         (LIBSVM.replace("\n2 ", "\n1.5 "), "line 5: label '1.5'"),
+        ("heron,coot 1:1.5 2:20\n", "line 1: a LIBSVM row starts with its labels' numbers"),
+        ("17 0,1 1:1.5 2:20\n", "line 1: a LIBSVM row starts with one list of labels"),
         ("7 4 3\n" + LIBSVM, "promises 7 rows, but there are 6"),
         ("6 3 3\n" + LIBSVM, "line 3: feature '3'"),
         ("6 4 2\n" + LIBSVM, "line 3: label '2'"),

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-import arff
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -15,19 +15,19 @@ from mldf.core.matrices import Matrix
 from mldf.tables.cells import named_like_identifier, show, tidy
 from mldf.tables.formats.arff_header import (
     QUOTED,
+    WORD,
     Attribute,
-    declared_labels,
     read_header,
     without_comment,
 )
+from mldf.tables.formats.arff_labels import declared_labels, where_sought
 from mldf.tables.frames import make_frame
 from mldf.tables.limits import check_shape
 from mldf.tables.reading import FileInfo, Request
 from mldf.tables.source import Source
 
 _BATCH_CELLS = 200_000
-_CELL = re.compile(rf"{QUOTED}|[^\s,]++")
-_SEPARATED_BY_BLANKS = re.compile(rf"""(?:{QUOTED}|[^,'"])*+""")
+_WELL_QUOTED = re.compile(rf"""(?:{QUOTED}|[^'"]++)*+""")
 
 Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # row, column and text (None if missing)
 
@@ -40,8 +40,15 @@ def recognises(source: Source) -> bool:
 def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     lines = source.lines
     header = read_header(lines)
+    for each in header.attributes:
+        if each.hierarchical and not request.wants_text(each.name) and not request.n_features:
+            raise InputError(
+                f"the attribute {show(each.name)} is hierarchical, and hierarchies are not "
+                "supported; to take each path as a label, give it as tags with the tag separator '@'"
+            )
     try:
-        labels = declared_labels(source.path, header)
+        names = [each.name for each in header.attributes]
+        labels = declared_labels(source.path, header.relation, names)
     except InputError:
         if not request.labels_chosen:
             raise
@@ -52,7 +59,19 @@ def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     for is_sparse in (False, True):
         for cells in _split_rows(rows, len(header.attributes), is_sparse):
             builder.add(*cells)
-    return builder.finish(), FileInfo(labels)
+    return builder.finish(), FileInfo(labels, labels_hint=where_sought(source.path))
+
+
+def _liac_arff() -> Any:
+    with suppress(ImportError, SyntaxError):
+        import arff
+
+        if hasattr(arff, "LOD_GEN"):
+            return arff
+    raise InputError(
+        "ARFF needs liac-arff, which is missing or overwritten by another package named arff; run "
+        "pip uninstall arff, and then pip install --force-reinstall liac-arff"
+    )
 
 
 def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[Cells]:
@@ -64,10 +83,11 @@ def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[C
     ]
     if not chosen:
         return
+    arff = _liac_arff()
     # As strings, so that liac-arff neither rounds integers nor hides which cell is wrong.
     preamble = ["@relation r", *(f"@attribute a{n} string" for n in range(width)), "@data"]
     decoded = arff.load(
-        chain(preamble, (row if is_sparse else _with_commas(row) for _, _, row in chosen)),
+        chain(preamble, (_with_commas(row, width) for _, _, row in chosen)),
         return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN,
     )["data"]
     batch: dict[int, Any] = {}
@@ -77,7 +97,11 @@ def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[C
             cells = batch[index] = next(decoded)
         except Exception as error:
             raise InputError(f"line {number}: {_fault(row, width, error)}") from None
-        if is_sparse and 0 < len(cells) <= row.count(",") and not re.search("['\"]", row):
+        if (
+            is_sparse
+            and 0 < len(cells) <= _with_commas(row, width).count(",")
+            and not re.search("['\"]", row)
+        ):
             raise InputError(f"line {number}: an attribute is given twice")
         size += len(cells)
         if size > _BATCH_CELLS or number == chosen[-1][1]:
@@ -85,22 +109,26 @@ def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[C
             batch, size = {}, 0
 
 
-def _with_commas(row: str) -> str:
-    """Weka also takes blanks between the values, and MOA writes a comma after the last."""
+def _with_commas(row: str, width: int) -> str:
+    """Weka also takes blanks for commas, and MOA writes a comma after the last value."""
+    if row.startswith("{"):
+        if "," in row or not row.endswith("}") or len(words := WORD.findall(row[1:-1])) % 2:
+            return row
+        return "{" + ",".join(map(" ".join, zip(words[::2], words[1::2], strict=True))) + "}"
     row = row.removesuffix(",")
-    if _SEPARATED_BY_BLANKS.fullmatch(row):
-        return ",".join(_CELL.findall(row)) or "?"
+    if _WELL_QUOTED.fullmatch(row) and re.sub(QUOTED, "", row).count(",") + 1 < width:
+        return ",".join(WORD.findall(row)) or "?"
     return row
 
 
 def _fault(row: str, width: int, error: Exception) -> str:
     if row.endswith("}") and "{" in row[1:]:
         return "a row's weight in braces is not supported"
-    if not isinstance(error, arff.BadDataFormat):
+    if not isinstance(error, _liac_arff().BadDataFormat):
         return f"the row is cut short or badly quoted: {show(row)}"
     if row.startswith("{"):
         return f"an index is past the last attribute, which is number {width - 1}"
-    return f"{len(_CELL.findall(row))} values, but the header declares {width} attributes"
+    return f"{len(WORD.findall(row))} values, but the header declares {width} attributes"
 
 
 def _flatten(batch: dict[int, Any], width: int, is_sparse: bool) -> Cells:

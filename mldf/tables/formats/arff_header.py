@@ -1,4 +1,4 @@
-"""An ARFF file's attributes, and which of them MEKA's option or Mulan's XML makes labels.
+"""An ARFF file's attributes.
 
 liac-arff's own header parser keeps escapes in names, refuses tabs and dates, and takes
 exponential time over an unclosed list of values.
@@ -6,17 +6,16 @@ exponential time over an unclosed list of values.
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from mldf.core.errors import InputError
-from mldf.tables.cells import show, show_some, tidy
-from mldf.tables.mulan_xml import find_xml, read_label_names
+from mldf.tables.cells import show, tidy
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"""({QUOTED}|[^\s{{'"][^\s{{]*+)\s*+(.+)""")
 _VALUE = re.compile(rf"{QUOTED}|[^,\s][^,\t]*+")
+WORD = re.compile(rf"{QUOTED}|[^\s,]++")  # Weka takes blanks for commas
+_WITHOUT_COMMAS = re.compile(rf"""(?:{QUOTED}|[^,'"])*+""")
 _BEFORE_COMMENT = re.compile(rf"""(?:{QUOTED}|[^%'"])*+(?=%)""")
-_MEKA_OPTION = re.compile(r"""(?:^|[\s:'"])-C\s*([-+]?\d{1,18})\b""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -25,6 +24,7 @@ class Attribute:
     name: str
     numeric: bool
     values: list[str] | None = None  # of a nominal attribute
+    hierarchical: bool = False  # Clus's type, whose cells list paths through a tree of classes
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,17 @@ def _attribute(declaration: str, number: int) -> Attribute:
     if parts := _ATTRIBUTE.fullmatch(declaration):
         name, kind = _unquote(parts[1]), parts[2]
         if kind.startswith("{") and kind.endswith("}"):
-            values = list(dict.fromkeys(map(_unquote, _VALUE.findall(kind[1:-1]))))
+            # Where commas separate the values, an unquoted blank is part of one.
+            value = WORD if _WITHOUT_COMMAS.fullmatch(kind) else _VALUE
+            values = list(dict.fromkeys(map(_unquote, value.findall(kind[1:-1]))))
             if values:
                 return Attribute(name, False, values)
         elif known := re.match(r"(numeric|real|integer)\b|(string|date)\b", kind, re.IGNORECASE):
             return Attribute(name, known[1] is not None)
+        elif kind.lower().startswith("hierarchical"):
+            return Attribute(name, False, hierarchical=True)
+        elif kind.lower() == "relational":
+            raise InputError(f"line {number}: {show(name)} is relational, which is not supported")
     raise InputError(
         f"line {number}: the attribute {show(declaration)} needs a name and then a type: numeric, "
         "string, date or {a,list}"
@@ -77,24 +83,3 @@ def _unquote(text: str) -> str:
     if re.fullmatch(QUOTED, text):
         text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])
     return tidy(text)
-
-
-def declared_labels(path: Path, header: Header) -> list[str] | None:
-    """The label attributes in the file's order, or None if neither XML nor relation says."""
-    names = [attribute.name for attribute in header.attributes]
-    if xml := find_xml(path):
-        return _labels_in_xml(xml, names)
-    if option := _MEKA_OPTION.search(header.relation):
-        count = int(option[1])
-        if not 0 < abs(count) < len(names):
-            raise InputError(f"the relation says -C {count}, but there are {len(names)} attributes")
-        return names[:count] if count > 0 else names[count:]
-    return None
-
-
-def _labels_in_xml(xml: Path, names: list[str]) -> list[str]:
-    listed, present = read_label_names(xml), set(names)
-    if unknown := [name for name in listed if name not in present]:
-        raise InputError(f"{xml.name} lists labels that are not attributes: {show_some(unknown)}")
-    chosen = set(listed)
-    return [name for name in names if name in chosen]

@@ -68,10 +68,10 @@ def find_layout(lines: list[str], request: Request) -> Layout:
 
     names = [tidy(cell) for cell in first]
     names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
-    # R's write.table gives its quoted row names no heading.
-    quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
-    if quoted and set(map(len, rest)) == {len(names) + 1} and not _blank_tail(rest):
-        names.insert(0, "")
+    if set(map(len, rest)) == {len(names) + 1} and not _blank_tail(rest):
+        quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
+        if quoted or _are_row_names([cells[0].strip() for cells in rest], delimiter):
+            names.insert(0, "")  # R's write.table gives its row names no heading
     return Layout(delimiter, line + 1 + sum(cell.count("\n") for cell in first), names, first)
 
 
@@ -120,6 +120,17 @@ def _count_titles(sample: list[Record], request: Request) -> int:
     return count
 
 
+def _are_row_names(cells: list[str], delimiter: str) -> bool:
+    """Return whether these first cells name their rows, and are no feature that lost its name."""
+    if len(set(cells)) < len(cells):
+        return False
+    if all(map(_is_word, cells)):
+        return True
+    if delimiter == ",":  # where 3,5 may be one number
+        return cells in (numbered("", len(cells)), numbered("", len(cells), 0))
+    return all(map(str.isdigit, cells))
+
+
 def _blank_tail(rows: list[list[str]]) -> int:
     """1 if every row ends in a delimiter."""
     return int(len(rows) > 1 and not any(cells[-1].strip() for cells in rows))
@@ -134,9 +145,9 @@ def _is_header(first: list[str], rest: list[list[str]], request: Request) -> boo
     rest = [cells for cells in rest if cells != first]
     cells = [tidy(cell) for cell in first]
     words = [position for position, cell in enumerate(cells) if _is_word(cell)]
-    if any(cells[position] in request.known_names for position in words):
+    if any(request.knows(cells[position]) for position in words):
         return True
-    if rest and (2 * len(request.known_names & {*cells}) > len(cells) or _counts_columns(cells)):
+    if rest and (2 * sum(map(request.knows, set(cells))) > len(cells) or _counts_columns(cells)):
         return True
     if not words or (not rest and request.n_features):
         return False

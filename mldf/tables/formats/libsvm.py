@@ -6,21 +6,22 @@ agree on a column whichever numbers they happen to use.
 
 import io
 import re
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
-from mldf.tables.cells import numbered, show
+from mldf.tables.cells import as_number, numbered, show
 from mldf.tables.frames import make_frame
-from mldf.tables.limits import MAX_COLUMNS, check_shape
+from mldf.tables.limits import MAX_COLUMNS, check_filled, check_shape
 from mldf.tables.reading import FileInfo, Request
 from mldf.tables.source import Source
 
 _SIZES = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*", re.ASCII)
 _ROW = re.compile(r"\s*+([-+\d]++(,\s?[-+\d]++)*+\s++)?(\d++:[^\s,]++\s*+)++(#.*)?")
+_ROW_WITH_WORDS = re.compile(r"\s*+([^\s:]++\s++)++(\d++:[^\s,:]++\s*+){2,}+(#.*)?")
 _LABELS = re.compile(r"\s*+\d++(,\s*+\d++)++(?!:)")
 
 Parsed = tuple[sparse.csr_matrix, list[tuple[float, ...]]]
@@ -32,7 +33,10 @@ def recognises(source: Source) -> bool:
     sample = list(islice(filter(_has_content, source.lines), 50))
     if len(sample) == 1 and _SIZES.fullmatch(sample[0]):
         return True
-    return any(map(_ROW.fullmatch, sample))
+    has_pairs = all(":" in line for line in sample[:1])  # which a table's header has not
+    return any(
+        _ROW.fullmatch(row) or (has_pairs and _ROW_WITH_WORDS.fullmatch(row)) for row in sample
+    )
 
 
 def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
@@ -59,6 +63,8 @@ def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
     feature_range = _span(X.indices, X.indptr, numbers, "feature", n_features if sizes else None)
     label_range = _span(labels, label_starts, numbers, "label", n_labels if sizes else None)
     check_shape(len(rows), len(label_range), "labels")
+    check_filled(len(label_range), "labels", len(labels))
+    check_filled(len(feature_range), "features", X.nnz, request.n_features)
 
     X = sparse.csr_matrix(
         (X.data, X.indices - feature_range.start, X.indptr), shape=(len(rows), len(feature_range))
@@ -103,11 +109,24 @@ def _parse_or_locate(rows: list[str], lines: np.ndarray) -> Parsed:
             half = len(rows) // 2
             _parse_or_locate(rows[:half], lines[:half])
             _parse_or_locate(rows[half:], lines[half:])
-        if isinstance(error, OverflowError):
-            cause = f"a feature's number is over the limit of {MAX_COLUMNS:,}"
-        else:
-            cause = "expected labels such as 1,4 and then index:value pairs in rising order"
-        raise InputError(f"line {lines[0]}: {cause}, in {show(rows[0])}") from None
+        raise InputError(f"line {lines[0]}: {_fault(rows[0], error)}, in {show(rows[0])}") from None
+
+
+def _fault(row: str, error: Exception) -> str:
+    if isinstance(error, OverflowError):
+        return f"a feature's number is over the limit of {MAX_COLUMNS:,}"
+    words = list(takewhile(lambda word: ":" not in word, _spelt_out(row).split()))
+    if words and as_number(words[0].split(",")[0]) is None:
+        return (
+            f"a LIBSVM row starts with its labels' numbers, but {show(words[0])} is an identifier "
+            "or a name; remove the identifiers, or number the labels"
+        )
+    if len(words) > 1 and ":" in row:
+        return (
+            "a LIBSVM row starts with one list of labels, such as 1,4; remove any identifier "
+            "before it, and put commas between the labels"
+        )
+    return "expected labels such as 1,4 and then index:value pairs in rising order"
 
 
 def _parse(rows: list[str]) -> Parsed:

@@ -9,7 +9,7 @@ from mldf.core.matrices import Matrix, to_dense
 from mldf.tables.cells import numbered, show, show_some
 from mldf.tables.formats.matlab_guard import MatFile
 from mldf.tables.frames import assemble, make_frame
-from mldf.tables.limits import check_shape
+from mldf.tables.limits import check_filled, check_shape
 from mldf.tables.reading import FileInfo, Request, parsing
 from mldf.tables.source import Source
 
@@ -76,6 +76,10 @@ def _part(
             Y = Y.T
     check_shape(X.shape[0], X.shape[1], "features", dense=not sparse.issparse(X))
     check_shape(Y.shape[0], Y.shape[1], "labels")
+    n_values, n_marks = (X != 0).sum(), (Y > 0).sum()
+    check_filled(X.shape[0], "rows", n_values + n_marks)
+    check_filled(X.shape[1], "features", n_values, n_features)
+    check_filled(Y.shape[1], "labels", n_marks)
     return X, to_dense(Y)
 
 

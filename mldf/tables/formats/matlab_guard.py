@@ -61,7 +61,7 @@ class MatFile:
         matrix.check_format(full_check=True)
         if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # unchecked if it ends at 0
             raise ValueError(f"{show(name)} has a broken index")
-        return sparse.csr_matrix(matrix, dtype=float)
+        return sparse.csc_matrix(matrix, dtype=float)  # as stored, so that empty rows cost nothing
 
     def _unpack(self, stored: memoryview, most: int) -> bytes:
         if self._tag(stored)[0] != _COMPRESSED:
