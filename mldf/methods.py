@@ -28,6 +28,14 @@ METHODS = {
         "Multi-label deep forest as published",
         _recipe("mldf.MLDFClassifier", feature_reuse="mean"),
     ),
+    "mldf-one-step": Method(
+        "Multi-label deep forest whose feature reuse falls back by one layer at most",
+        _recipe("mldf.MLDFClassifier", feature_reuse="one-step"),
+    ),
+    "mldf-c45": Method(
+        "Multi-label deep forest as published, with ML-C4.5 forests",
+        _recipe("mldf.MLDFClassifier", feature_reuse="mean", criterion="entropy"),
+    ),
     "mldf-no-reuse": Method(
         "Multi-label deep forest without feature reuse",
         _recipe("mldf.MLDFClassifier", feature_reuse=None),

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from mldf.cascade.representation import Judge, mean_scores
-from mldf.cascade.reuse import Reuse, ReuseRule
+from mldf.cascade.reuse import Reuse, ReuseRule, fall_back
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
 from mldf.storage import require, stored
@@ -93,6 +93,7 @@ class Track:
     overrun: bool = False  # grow on after stopping, to draw the rest of the curve
     train: np.ndarray | None = None  # the latest layer's representation of the training rows
     test: np.ndarray | None = None  # and of the held-out rows
+    fallback: tuple[np.ndarray, np.ndarray | None] | None = None  # what the next layer may reuse
     history: list[dict[str, Any]] = field(default_factory=list)
     stages: list[Stage] = field(default_factory=list)  # only without held-out rows
     n_kept: int = 0  # the depth of the best layer
@@ -107,14 +108,15 @@ class Track:
         self, layer: Layer, train: np.ndarray, test: np.ndarray | None, held_out: HeldOut | None
     ) -> None:
         """Add a layer, given its representations before reuse."""
-        reuse, reused = None, 0.0
-        if self.reuse_rule and self.train is not None:
-            reuse = self.reuse_rule(self.judge, train, self.train)
-            if reuse is not None:
-                reused, train = reuse.share(train), reuse.apply(train, self.train)
-                if test is not None and self.test is not None:
-                    test = reuse.apply(test, self.test)
+        rule, reuse, reused = self.reuse_rule, None, 0.0
+        own = train, test
+        if rule and self.fallback and (chosen := rule.choose(self.judge, train, self.fallback[0])):
+            reuse, mask = chosen
+            reused, train = float(mask.mean()), fall_back(mask, train, self.fallback[0])
+            if test is not None and self.fallback[1] is not None:
+                test = fall_back(reuse.mask(test), test, self.fallback[1])
         self.train, self.test = train, test
+        self.fallback = own if rule and rule.one_step else (train, test)
         score = self.judge.score(train)
         entry = {"layer": len(self.history) + 1, "score": score, "reused": reused}
         if not self.stopped and self._is_best(score):
@@ -166,8 +168,11 @@ def replay(
     stages: Sequence[Stage], inputs: Any, n_labels: int, n_threads: int
 ) -> Iterator[np.ndarray]:
     """Yield new rows' scores after each stage."""
-    previous = None
+    own = passed_on = None  # the latest layer's representation, before and after reuse
     for layer, reuse in stages:
-        fresh = layer.transform(inputs, previous, n_threads)
-        previous = fresh if reuse is None or previous is None else reuse.apply(fresh, previous)
-        yield mean_scores(previous, n_labels)
+        fresh = layer.transform(inputs, passed_on, n_threads)
+        previous = own if reuse and reuse.one_step else passed_on
+        own = passed_on = fresh
+        if reuse is not None and previous is not None:
+            passed_on = fall_back(reuse.mask(fresh), fresh, previous)
+        yield mean_scores(passed_on, n_labels)

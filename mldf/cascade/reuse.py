@@ -4,8 +4,7 @@ A rule compares the out-of-fold representations of two layers, `fresh` and `prev
 `Reuse`, which then applies to training rows and new rows alike, or None to reuse nothing.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,14 +16,17 @@ _ROUNDING = 1e-12  # equal values of a measure can differ by this, summed in ano
 
 
 class Reuse(Protocol):
-    def apply(self, fresh: np.ndarray, previous: np.ndarray) -> np.ndarray:
-        """Return the representation to pass on: `fresh` itself if nothing changes."""
+    @property
+    def one_step(self) -> bool:
+        """Whether `previous` is the earlier layer's own output, from before its reuse."""
 
-    def share(self, fresh: np.ndarray) -> float:
-        """Return the share of rows or labels that keep the previous layer's scores."""
+    def mask(self, fresh: np.ndarray) -> np.ndarray:
+        """Return where the previous scores are kept, in a shape that broadcasts to `fresh`."""
 
 
-ReuseRule: TypeAlias = Callable[[Judge, np.ndarray, np.ndarray], Reuse | None]
+def fall_back(mask: np.ndarray, fresh: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Return the representation to pass on: `fresh` itself if nothing changes."""
+    return np.where(mask, previous, fresh) if mask.any() else fresh
 
 
 @stored("row-reuse", role="reuse rule")
@@ -34,23 +36,18 @@ class RowReuse(NamedTuple):
     measure: str
     n_labels: int
     log_threshold: float
+    one_step: bool = False
 
-    def unsure(self, fresh: np.ndarray) -> np.ndarray:
+    def mask(self, fresh: np.ndarray) -> np.ndarray:
         scores = mean_scores(fresh, self.n_labels)
-        return MEASURES[self.measure].log_confidence(scores) < self.log_threshold
-
-    def apply(self, fresh: np.ndarray, previous: np.ndarray) -> np.ndarray:
-        unsure = self.unsure(fresh)
-        return np.where(unsure[:, None], previous, fresh) if unsure.any() else fresh
-
-    def share(self, fresh: np.ndarray) -> float:
-        return float(self.unsure(fresh).mean())
+        return MEASURES[self.measure].log_confidence(scores)[:, None] < self.log_threshold
 
     def check(self, n_labels: int) -> None:
         measure = MEASURES.get(self.measure) if type(self.measure) is str else None
         require.that(measure and measure.unit == "row", "a reuse rule has no measure of rows")
         require.integer(self.n_labels, "a reuse rule's number of labels", n_labels, n_labels)
         require.number(self.log_threshold, "a reuse rule's threshold", -np.inf, np.inf)
+        require.flag(self.one_step, "a reuse rule's one_step")
 
 
 @stored("label-reuse", role="reuse rule")
@@ -61,47 +58,61 @@ class LabelReuse(NamedTuple):
     """
 
     unsure: np.ndarray  # (n_labels,), bool
+    one_step: bool = False
 
-    def apply(self, fresh: np.ndarray, previous: np.ndarray) -> np.ndarray:
-        columns = np.tile(self.unsure, fresh.shape[1] // len(self.unsure))
-        return np.where(columns, previous, fresh) if columns.any() else fresh
-
-    def share(self, fresh: np.ndarray) -> float:
-        return float(self.unsure.mean())
+    def mask(self, fresh: np.ndarray) -> np.ndarray:
+        return np.tile(self.unsure, fresh.shape[1] // len(self.unsure))
 
     def check(self, n_labels: int) -> None:
         require.array(self.unsure, "the list of reused labels", bool, n_labels)
+        require.flag(self.one_step, "a reuse rule's one_step")
 
 
-def reuse_below_mean(judge: Judge, fresh: np.ndarray, previous: np.ndarray) -> Reuse | None:
+class ReuseRule(NamedTuple):
     """The published rule: the threshold is the mean confidence of whatever got worse."""
-    measure, n_labels = judge.measure, judge.Y.shape[1]
-    worse = measure.sign * (judge.values(previous) - judge.values(fresh)) > _ROUNDING
-    if not worse.any():
-        return None
-    log_confidence = measure.log_confidence(mean_scores(fresh, n_labels))
-    largest = log_confidence[worse].max()
+
+    guarded: bool = False  # reuse only in the layers where that improves the measure
+    one_step: bool = False
+
+    def choose(
+        self, judge: Judge, fresh: np.ndarray, previous: np.ndarray
+    ) -> tuple[Reuse, np.ndarray] | None:
+        """Return a layer's reuse, with its mask for the training rows."""
+        measure, n_labels, values = judge.measure, judge.Y.shape[1], judge.values(fresh)
+        worse = measure.sign * (judge.values(previous) - values) > _ROUNDING
+        if not worse.any():
+            return None
+        log_confidence = measure.log_confidence(mean_scores(fresh, n_labels))
+        by_row = measure.unit == "row"
+        weights = judge.weights[worse] if judge.weights is not None and by_row else None
+        log_threshold = _log_mean(log_confidence[worse], weights)
+        if log_threshold == -np.inf:
+            return None
+        unsure = log_confidence < log_threshold
+        reuse: Reuse
+        if by_row:
+            reuse = RowReuse(measure.name, n_labels, log_threshold, self.one_step)
+        else:
+            reuse = LabelReuse(unsure, self.one_step)
+        mask = unsure[:, None] if by_row else reuse.mask(fresh)
+        if self.guarded:
+            mixed = judge.score(fall_back(mask, fresh, previous))
+            if not measure.sign * (mixed - measure.mean(values, judge.weights)) > _ROUNDING:
+                return None
+        return reuse, mask
+
+
+def _log_mean(logarithms: np.ndarray, weights: np.ndarray | None) -> float:
+    """Return the logarithm of the mean of values that may be too small for a float."""
+    largest = logarithms.max()
     if largest == -np.inf:
-        return None
-    weights = judge.weights[worse] if judge.weights is not None and measure.unit == "row" else None
-    relative = np.average(np.exp(log_confidence[worse] - largest), weights=weights)
-    log_threshold = float(largest + np.log(relative))
-    if measure.unit == "row":
-        return RowReuse(measure.name, n_labels, log_threshold)
-    return LabelReuse(log_confidence < log_threshold)
-
-
-def reuse_if_better(judge: Judge, fresh: np.ndarray, previous: np.ndarray) -> Reuse | None:
-    """The published rule, but only in the layers where it improves the measure."""
-    reuse = reuse_below_mean(judge, fresh, previous)
-    if reuse is None:
-        return None
-    improvement = judge.score(reuse.apply(fresh, previous)) - judge.score(fresh)
-    return reuse if judge.measure.sign * improvement > _ROUNDING else None
+        return -np.inf
+    return float(largest + np.log(np.average(np.exp(logarithms - largest), weights=weights)))
 
 
 REUSE_RULES: dict[str | None, ReuseRule | None] = {
-    "guarded": reuse_if_better,
-    "mean": reuse_below_mean,
+    "guarded": ReuseRule(guarded=True),
+    "mean": ReuseRule(),
+    "one-step": ReuseRule(one_step=True),
     None: None,
 }

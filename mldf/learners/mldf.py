@@ -1,5 +1,6 @@
 """Multi-label deep forest (Yang, Wu, Jiang and Zhou)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,15 @@ from mldf.cascade.reuse import REUSE_RULES
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.measures import MEASURES, Measure
-from mldf.trees.estimator import count_candidates
+from mldf.trees.estimator import CRITERION, count_candidates
 from mldf.trees.kernels.training import Growth
 
 
-def published_layer(depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
+def published_layer(depth: int, n_inputs: int, entropy: bool = False) -> list[tuple[Growth, int]]:
     """Return the paper's two forests, random and extremely random, which grow with the depth."""
     n_trees, n_candidates = min(20 + 20 * depth, 100), count_candidates("sqrt", n_inputs)
-    return [(Growth(best, n_candidates, 3 * depth, best), n_trees) for best in (True, False)]
+    kinds = (Growth(best, n_candidates, 3 * depth, best, entropy) for best in (True, False))
+    return [(growth, n_trees) for growth in kinds]
 
 
 @stored_estimator("mldf", *CASCADE_STATE)
@@ -43,9 +45,12 @@ class MLDFClassifier(CascadeClassifier):
     measure : str
         What to optimise: "hamming_loss", "one_error", "coverage", "ranking_loss",
         "average_precision" or "macro_auc".
-    feature_reuse : "guarded", "mean" or None
+    feature_reuse : "guarded", "mean", "one-step" or None
         "mean" is the published rule. "guarded" applies it only in layers where it improves the
-        measure on the out-of-fold scores. None passes each layer's scores on unchanged.
+        measure on the out-of-fold scores. "one-step" falls back on the previous layer's own scores,
+        never on older ones that it reused. None passes each layer's scores on unchanged.
+    criterion : "gini" or "entropy"
+        The impurity that the published forests lower. "entropy" makes them ML-C4.5 forests.
     max_layers : int
         The most layers to grow.
     patience : int
@@ -80,7 +85,8 @@ class MLDFClassifier(CascadeClassifier):
 
     _parameter_constraints = {  # noqa: RUF012
         "measure": [StrOptions(set(MEASURES))],
-        "feature_reuse": [StrOptions({"guarded", "mean"}), None],
+        "feature_reuse": [StrOptions({"guarded", "mean", "one-step"}), None],
+        "criterion": [CRITERION],
         "max_layers": [POSITIVE_INTEGER],
         "patience": [POSITIVE_INTEGER],
         "n_folds": [N_FOLDS],
@@ -93,6 +99,7 @@ class MLDFClassifier(CascadeClassifier):
         measure: str = "average_precision",
         *,
         feature_reuse: str | None = "guarded",
+        criterion: str = "gini",
         max_layers: int = 20,
         patience: int = 3,
         n_folds: int = 5,
@@ -102,6 +109,7 @@ class MLDFClassifier(CascadeClassifier):
     ) -> None:
         self.measure = measure
         self.feature_reuse = feature_reuse
+        self.criterion = criterion
         self.max_layers = max_layers
         self.patience = patience
         self.n_folds = n_folds
@@ -114,8 +122,11 @@ class MLDFClassifier(CascadeClassifier):
 
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
         shared = weights, assign_folds(Y, self.n_folds, seed), seed, effective_n_jobs(self.n_jobs)
+        entropy = self.criterion == "entropy"
         if self.learners is None:
-            return ForestTrainer.on(published_layer, X, Y, *shared)
+            return ForestTrainer.on(partial(published_layer, entropy=entropy), X, Y, *shared)
+        if entropy:
+            raise InputError("criterion applies to the default learners only. Set it on your own.")
         learners = self._learner_list()
         if not learners or not all(hasattr(learner, "fit") for learner in learners):
             raise InputError(f"learners must be a list of estimators; got {self.learners!r}.")

@@ -23,6 +23,8 @@ from mldf.trees.binning import Bins, check_bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
 from mldf.trees.kernels.training import Growth, TrainingSet
 
+CRITERION = StrOptions({"gini", "entropy"})
+
 
 def count_candidates(max_features: str | float | None, n_features: int) -> int:
     """Return how many features a node draws, for a value of the parameter `max_features`."""
@@ -43,6 +45,8 @@ class PCTForestClassifier(MultiLabelClassifier):
     ----------
     n_estimators : int
         The number of trees.
+    criterion : "gini" or "entropy"
+        The impurity that a split lowers, summed over the labels. "entropy" gives ML-C4.5 trees.
     splitter : "best" or "random"
         Try every cut of each candidate feature, or one random cut of each.
     max_features : "sqrt", "log2", int, float or None
@@ -73,6 +77,7 @@ class PCTForestClassifier(MultiLabelClassifier):
 
     _parameter_constraints = {  # noqa: RUF012
         "n_estimators": [POSITIVE_INTEGER],
+        "criterion": [CRITERION],
         "splitter": [StrOptions({"best", "random"})],
         "max_features": [
             StrOptions({"sqrt", "log2"}),
@@ -89,6 +94,7 @@ class PCTForestClassifier(MultiLabelClassifier):
         self,
         n_estimators: int = 100,
         *,
+        criterion: str = "gini",
         splitter: str = "best",
         max_features: str | float | None = "sqrt",
         max_depth: int | None = None,
@@ -97,6 +103,7 @@ class PCTForestClassifier(MultiLabelClassifier):
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
+        self.criterion = criterion
         self.splitter = splitter
         self.max_features = max_features
         self.max_depth = max_depth
@@ -112,6 +119,7 @@ class PCTForestClassifier(MultiLabelClassifier):
             count_candidates(self.max_features, X.shape[1]),
             int(self.max_depth or UNLIMITED_DEPTH),
             bool(self.bootstrap),
+            self.criterion == "entropy",
         )
         data = TrainingSet.of(self._bins.code(X, n_threads), Y, sample_weight)
         seeds = tree_seeds(draw_seed(self.random_state), self.n_estimators)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import LinearSVC
 
-from mldf import MLDFClassifier, PCTForestClassifier, evaluate
+from mldf import MLDFClassifier, PCTForestClassifier, evaluate, load_model
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
@@ -21,7 +21,7 @@ from mldf.study.cascades import score_cascade
 from mldf.trees import binning
 from tests.samples import labelled_rows
 
-RULES = ["guarded", "mean", None]
+RULES = ["guarded", "mean", "one-step", None]
 
 
 @pytest.fixture
@@ -43,6 +43,7 @@ def plain_cascade(learners, X, Y, X_new, name, rule, folds, n_layers):
         return np.where(unsure[:, None] if measure.unit == "row" else np.tile(unsure, 2), G, H)
 
     G, G_new = np.empty((len(X), 0)), np.empty((len(X_new), 0))
+    before = None
     for layer in range(n_layers):
         H, H_new = np.zeros((len(X), 2, n_labels)), np.zeros((len(X_new), 2, n_labels))
         inputs, new_inputs = np.hstack([X, G]), np.hstack([X_new, G_new])
@@ -52,16 +53,17 @@ def plain_cascade(learners, X, Y, X_new, name, rule, folds, n_layers):
                 H[folds == fold, kind] = learner.predict(inputs[folds == fold]).clip(0, 1)
                 H_new[:, kind] += learner.predict(new_inputs).clip(0, 1) / 5
         H, H_new = (part.reshape(len(part), -1).astype(np.float32) for part in (H, H_new))
+        old, old_new = before if layer and rule == "one-step" else (G, G_new)
+        G, G_new = before = H, H_new
         if layer and rule:
-            change = measure.values(Y, mean(H)) - measure.values(Y, mean(G))
+            change = measure.values(Y, mean(H)) - measure.values(Y, mean(old))
             worse = measure.sign * change < -1e-12
             threshold = confidence(H)[worse].mean() if worse.any() else -1
             unsure = confidence(H) < threshold
-            gain = measure.score(Y, mean(mixed(unsure, G, H))) - measure.score(Y, mean(H))
-            if rule == "mean" or measure.sign * gain > 1e-12:
+            gain = measure.score(Y, mean(mixed(unsure, old, H))) - measure.score(Y, mean(H))
+            if rule != "guarded" or measure.sign * gain > 1e-12:
                 unsure_new = confidence(H_new) < threshold if measure.unit == "row" else unsure
-                H, H_new = mixed(unsure, G, H), mixed(unsure_new, G_new, H_new)
-        G, G_new = H, H_new
+                G, G_new = mixed(unsure, old, H), mixed(unsure_new, old_new, H_new)
         yield measure.score(Y, mean(G)), mean(G_new)
 
 
@@ -81,7 +83,45 @@ def test_the_cascade_is_the_method_written_out(name, rule):
     assert model.predict_proba(X_new) == pytest.approx(new[model.n_layers_ - 1], abs=1e-6)
     curve = score_cascade(model, X, Y, X_new, Y_new)["curves"][name]
     assert curve.test == pytest.approx([MEASURES[name].score(Y_new, P) for P in new])
-    assert any(entry["reused"] for entry in model.history_) or rule != "mean"
+    assert any(entry["reused"] for entry in model.history_) or rule in ("guarded", None)
+
+
+@pytest.mark.parametrize("name", ["average_precision", "macro_auc"])
+def test_a_saved_one_step_model_falls_back_as_in_training(name, keep_every_layer, tmp_path):
+    X, Y = labelled_rows(200, 12, 9, noise=1)
+    split = X[:120], Y[:120].astype(np.uint8), X[120:], Y[120:].astype(np.uint8)
+    model = MLDFClassifier(name, feature_reuse="one-step", max_layers=4, random_state=0)
+    curve = score_cascade(model, *split)["curves"][name]
+    model.fit(*split[:2]).save(tmp_path / "model.mldf")
+    loaded = load_model(tmp_path / "model.mldf")
+    assert [evaluate(split[3], P)[name] for P in loaded.staged_predict_proba(X[120:])] == curve.test
+    chained = model.set_params(feature_reuse="mean").fit(*split[:2]).staged_predict_proba(X[120:])
+    same = list(map(np.array_equal, chained, loaded.staged_predict_proba(X[120:])))
+    assert same == [True, True, False, False]
+
+
+@pytest.mark.parametrize("rule", ["guarded", "mean", "one-step"])
+def test_confidence_is_computed_once_a_layer(rule, monkeypatch):
+    calls, compute = [], Measure.log_confidence
+    monkeypatch.setattr(Measure, "log_confidence", lambda *both: calls.append(1) or compute(*both))
+    MLDFClassifier(feature_reuse=rule, max_layers=3, random_state=0).fit(*labelled_rows(noise=1))
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("model", [MLDFClassifier(max_layers=1), PCTForestClassifier(10)])
+def test_importances_are_shares_of_the_chosen_criterion(model):
+    """One feature hints at a common label, and the other is a rare label itself."""
+    rows = np.arange(2000)
+    Y = np.column_stack([rows % 2, rows % 100 < 4]).astype(int)
+    hint = np.where(rows // 100 < 6, Y[:, 0], rows // 2 % 2)
+    X = np.column_stack([hint, Y[:, 1]])
+    gini, entropy = (
+        clone(model).set_params(criterion=criterion, random_state=0).fit(X, Y).feature_importances_
+        for criterion in ("gini", "entropy")
+    )
+    # A share of 0.04 has a variance of 0.0384 and 0.242 bits. The hint removes 0.0225 and 0.066.
+    assert gini[1] == pytest.approx(0.0384 / 0.0609, abs=0.02)
+    assert entropy[1] == pytest.approx(0.242 / 0.308, abs=0.02)
 
 
 @dataclass
@@ -234,6 +274,8 @@ def test_staged_scores_end_with_the_prediction(keep_every_layer):
     [
         ({"measure": "f2"}, "'measure'.*'f2'"),
         ({"feature_reuse": "none"}, "'feature_reuse'"),
+        ({"criterion": "log_loss"}, "'criterion'"),
+        ({"criterion": "entropy", "learners": [Ridge()]}, "criterion.*default learners"),
         ({"n_folds": 1}, "'n_folds'"),
         ({"learners": []}, "learners"),
         ({"learners": ["forest"]}, "learners"),

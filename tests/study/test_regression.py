@@ -30,8 +30,8 @@ def test_inverted_reuse_is_caught_and_can_be_accepted(monkeypatch):
     assert check().output == "All 6 scores agree with baseline.csv.\n"
 
     # Jobs are forked, so they get the fault: what is sure keeps the old scores, and the rest not.
-    sound = reuse.RowReuse.unsure
-    monkeypatch.setattr(reuse.RowReuse, "unsure", lambda self, fresh: ~sound(self, fresh))
+    sound = reuse.RowReuse.mask
+    monkeypatch.setattr(reuse.RowReuse, "mask", lambda self, fresh: ~sound(self, fresh))
     run_cascade()
     faulty = check()
     assert faulty.exit_code == 1
