@@ -44,7 +44,7 @@ def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
         if each.hierarchical and not request.wants_text(each.name) and not request.n_features:
             raise InputError(
                 f"the attribute {show(each.name)} is hierarchical, and hierarchies are not "
-                "supported; to take each path as a label, give it as tags with the tag separator '@'"
+                "supported; to take each path as a label, give it as tags, separated by '@'"
             )
     try:
         names = [each.name for each in header.attributes]
@@ -77,7 +77,7 @@ def _liac_arff() -> Any:
 def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[Cells]:
     """The cells of all the sparse rows or all the dense ones, in batches."""
     chosen = [
-        (index, number, row)
+        (index, number, _with_commas(row, width))
         for index, (number, row) in enumerate(rows.items())
         if row.startswith("{") == is_sparse
     ]
@@ -87,7 +87,7 @@ def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[C
     # As strings, so that liac-arff neither rounds integers nor hides which cell is wrong.
     preamble = ["@relation r", *(f"@attribute a{n} string" for n in range(width)), "@data"]
     decoded = arff.load(
-        chain(preamble, (_with_commas(row, width) for _, _, row in chosen)),
+        chain(preamble, (row for _, _, row in chosen)),
         return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN,
     )["data"]
     batch: dict[int, Any] = {}
@@ -97,11 +97,7 @@ def _split_rows(rows: dict[int, str], width: int, is_sparse: bool) -> Iterator[C
             cells = batch[index] = next(decoded)
         except Exception as error:
             raise InputError(f"line {number}: {_fault(row, width, error)}") from None
-        if (
-            is_sparse
-            and 0 < len(cells) <= _with_commas(row, width).count(",")
-            and not re.search("['\"]", row)
-        ):
+        if is_sparse and 0 < len(cells) <= row.count(",") and not re.search("['\"]", row):
             raise InputError(f"line {number}: an attribute is given twice")
         size += len(cells)
         if size > _BATCH_CELLS or number == chosen[-1][1]:

@@ -33,10 +33,9 @@ def recognises(source: Source) -> bool:
     sample = list(islice(filter(_has_content, source.lines), 50))
     if len(sample) == 1 and _SIZES.fullmatch(sample[0]):
         return True
-    has_pairs = all(":" in line for line in sample[:1])  # which a table's header has not
-    return any(
-        _ROW.fullmatch(row) or (has_pairs and _ROW_WITH_WORDS.fullmatch(row)) for row in sample
-    )
+    if sample and ":" in sample[0] and any(map(_ROW_WITH_WORDS.fullmatch, sample)):
+        return True  # to be refused for its words, since it has no header as a table would
+    return any(map(_ROW.fullmatch, sample))
 
 
 def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
