@@ -12,7 +12,7 @@ MOVED := --clear
 .PHONY: $(INSTALLED)
 endif
 
-.PHONY: run test ui install lint regression accept-regression regression-study check-slurm pins
+.PHONY: run test ui install lint bounds regression accept-regression regression-study check-slurm pins
 
 run: install
 	$(PY) -m snakemake $(ARGS)
@@ -28,6 +28,10 @@ lint: install
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	.venv/bin/lint-imports
+
+# The kernels check no bounds, so their tests run once more with numba's checks compiled in.
+bounds: install
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(PY) -m pytest -q tests/trees/test_engine.py tests/trees/test_lanes.py tests/core/bounds.py
 
 regression: regression-study
 	$(PY) -m mldf.study.regression reports/regression $(BASELINE)
