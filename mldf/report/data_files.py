@@ -2,135 +2,47 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import permutations, product
+from itertools import product
 
-from mldf.inspection.removal_effects import Effects, RemovalEffects, removal_effects
-from mldf.measures import MEASURES
-from mldf.study import verdicts
-from mldf.study.results import Curve, Result, Study
+from mldf.report.paper_files import paper_files
+from mldf.study.results import Study
 from mldf.study.scoreboard import Scoreboard
-from mldf.study.store import slug
 
 Rows = Iterator[Sequence[object]]
-SUPPORT = {1: "favours", 0: "undecided", -1: "opposes"}
 
 
 def data_files(study: Study) -> dict[str, list[Sequence[object]]]:
-    """Each file's rows, the header first, by file name."""
-    return {
-        "results.csv": list(_results(study)),
-        "summary.csv": list(_summary(study)),
-        "claims.csv": list(_claims(study)),
-        "curves.csv": list(_curves(study)),
-        "ablations.csv": list(_ablation_scores(study)),
-        "label-removal.csv": list(_label_removal(study)),
-    }
-
-
-def matrix_files(study: Study) -> dict[str, list[Sequence[object]]]:
-    """Label removal's mean changes, with a row per deleted label and a column per scored one."""
-    return {
-        f"label-removal-{slug(dataset)}-{score}.csv": list(_matrix(removal.labels, effects))
-        for dataset, removal in removals_by_dataset(study).items()
-        for score, effects in (("accuracy", removal.accuracy), ("brier", removal.brier))
-    }
-
-
-def finished(results: Sequence[Result]) -> list[Result]:
-    return [result for result in results if result.status == "ok"]
-
-
-def removals_by_dataset(study: Study) -> dict[str, RemovalEffects]:
-    results = finished(study.ablations.get("label_removal", []))
-    removals = {
-        dataset: [r.removal for r in results if r.dataset == dataset and r.removal]
-        for dataset in study.plan.splits
-    }
-    return {dataset: removal_effects(splits) for dataset, splits in removals.items() if splits}
+    """Return each file's rows, the header first, by its path in the study's folder."""
+    own = {"results.csv": list(_results(study)), "summary.csv": list(_summary(study))}
+    return own | paper_files(study)
 
 
 def _results(study: Study) -> Rows:
-    yield "dataset", "method", "measure", "split", "value", "seconds", "approximation"
-    for result in finished(study.comparison):
-        for measure, score in result.scores.items():
-            seconds = round(result.seconds[measure], 4) if measure in result.seconds else None
-            value = score if math.isfinite(score) else "NaN"
-            yield (
-                result.dataset,
-                result.method,
-                measure,
-                result.split,
-                value,
-                seconds,
-                result.approximation,
+    yield (
+        "dataset",
+        "method",
+        "measure",
+        "split",
+        "value",
+        "seconds",
+        "approximation",
+        "cpu_seconds",
+    )
+    names = [measure.name for measure in study.plan.measures]
+    for result, measure in product(study.comparison, names):
+        if result.status == "ok" and measure in result.scores:
+            score = result.scores[measure]
+            wall, cpu = (
+                round(times[measure], 4) if measure in times else None
+                for times in (result.seconds, result.measure_cpu_seconds)
             )
+            key = result.dataset, result.method, measure, result.split
+            yield *key, score if math.isfinite(score) else "NaN", wall, result.approximation, cpu
 
 
 def _summary(study: Study) -> Rows:
     yield "dataset", "method", "measure", "splits", "mean", "deviation"
-    board = Scoreboard(study.comparison)
-    for key in product(study.plan.splits, study.plan.methods, MEASURES):
+    board = Scoreboard(study.comparison, study.plan.measures)
+    for key in product(study.plan.splits, study.plan.methods, board.signs):
         if scores := board.scores(*key):
             yield *key, len(scores), board.mean(*key), board.deviation(*key)
-
-
-def _claims(study: Study) -> Rows:
-    fields = (
-        "dataset",
-        "measure",
-        "rival",
-        "splits",
-        "gain",
-        "margin",
-        "p_value",
-        "adjusted_p_value",
-    )
-    yield "claim", "method", *fields, "outcome"
-    for claim in verdicts.judge_claims(study):
-        for judgement in claim.judgements:
-            for cell in judgement.cells:
-                values = (getattr(cell, field) for field in fields)
-                yield claim.key, judgement.subject, *values, SUPPORT[cell.support]
-
-
-def _curves(study: Study) -> Rows:
-    def layers(experiment: str, result: Result, method: str, curves: dict[str, Curve]) -> Rows:
-        for measure, curve in curves.items():
-            key = experiment, result.dataset, method, measure, result.split
-            for layer, (train, test) in enumerate(zip(curve.train, curve.test, strict=True), 1):
-                # Six places keep a full study's many layers small enough to track.
-                yield *key, layer, round(train, 6), round(test, 6), curve.kept
-
-    yield "experiment", "dataset", "method", "measure", "split", "layer", "train", "test", "kept"
-    for result in finished(study.comparison):
-        yield from layers("comparison", result, result.method, result.curves)
-    for result, subject in product(
-        finished(study.ablations.get("layer_overrun", [])), verdicts.SUBJECTS
-    ):
-        yield from layers(
-            "layer_overrun", result, subject, verdicts.overrun_curves(result, subject)
-        )
-
-
-def _ablation_scores(study: Study) -> Rows:
-    yield "ablation", "dataset", "method", "measure", "split", "value"
-    for entry in verdicts.reuse_scores(study).entries():
-        if entry[0] in verdicts.reuse_datasets(study):
-            yield "feature_reuse", *entry
-    for entry in verdicts.overrun_scores(study).entries():
-        yield "layer_overrun", *entry
-
-
-def _matrix(labels: list[str], effects: Effects) -> Rows:
-    yield "deleted", *labels
-    for label, changes in zip(labels, effects.change.tolist(), strict=True):
-        yield label, *(None if math.isnan(change) else change for change in changes)
-
-
-def _label_removal(study: Study) -> Rows:
-    yield "dataset", "score", "deleted", "scored", "change", "noise_floor", "marked"
-    for dataset, removal in removals_by_dataset(study).items():
-        for score, effects in ("accuracy", removal.accuracy), ("brier", removal.brier):
-            for (i, deleted), (j, scored) in permutations(enumerate(removal.labels), 2):
-                values = float(effects.change[i, j]), float(effects.floor[j])
-                yield dataset, score, deleted, scored, *values, int(effects.marked[i, j])

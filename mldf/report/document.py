@@ -1,13 +1,23 @@
 """What a report is made of, in no particular format. All text here is plain, never markup."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from matplotlib.figure import Figure
 
-FAVOURS, OPPOSES, APPROXIMATE, INCOMPLETE = "●", "○", "†", "‡"
+FAVOURS, OPPOSES, APPROXIMATE, INCOMPLETE, WALL_CLOCK = "●", "○", "†", "‡", "§"
 SUPPORT_MARKS = {1: FAVOURS, 0: "", -1: OPPOSES}
 MISSING = "–"
+# How the page shows each verdict. A bold cell with one of these texts becomes a badge.
+VERDICT_STYLES = {
+    "held": "yes",
+    "partly held": "partly",
+    "did not hold": "no",
+    "undecided": "open",
+    "too few splits to say": "open",
+    "not tested": "open",
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,9 @@ class Cell:
     marks: str = ""
     bold: bool = False
     hint: str = ""  # shown on the page when the pointer rests on the cell
+    # For the table of plain numbers: the text unrounded, and further columns by their names.
+    value: float | None = None
+    extras: Mapping[str, float | None] = field(default_factory=dict)
 
     def __str__(self) -> str:
         spread = f"± {self.deviation}" if self.deviation else ""
@@ -25,7 +38,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Saved as tables/<name>.csv, .md and .tex."""
+    """Saved as tables/<name>.csv, .md and .tex, and as tables/numbers/<name>.csv."""
 
     name: str
     caption: str
@@ -33,25 +46,43 @@ class Table:
     rows: Sequence[Sequence[Cell | str]]
     align: str  # a letter per column: l(eft), r(ight), or p for a paragraph that wraps
     note: str = ""
+    most_rows: int | None = None  # further rows are in the CSV files only
 
     @property
     def wide(self) -> bool:
         """Whether deviations go under their means, to fit the page."""
         return len(self.header) > 9
 
-    @property
+    @cached_property
     def cells(self) -> list[list[Cell]]:
         return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
+
+    @property
+    def shown_cells(self) -> list[list[Cell]]:
+        return self.cells[: self.most_rows]
+
+    @property
+    def full_note(self) -> str:
+        if len(self.shown_cells) == len(self.rows):
+            return self.note
+        cut = f"These are the first {self.most_rows} of {len(self.rows):,} rows; the CSV has all."
+        return f"{self.note} {cut}".strip()
+
+    @property
+    def has_two_row_names(self) -> bool:
+        """Whether it takes the second column too to tell the rows apart."""
+        return self.align.startswith("ll") and len({r[0].text for r in self.cells}) < len(self.rows)
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Saved as figures/<name>.png and .pdf."""
+    """Saved as figures/<name>.png and .pdf. The page derives the dark version by itself."""
 
     name: str
     title: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[float], Figure]  # at a width in inches: style.WIDTH, or style.NARROW for phones
+    alt: str  # what the figure shows, with its main numbers, for a reader who cannot see it
 
 
 @dataclass(frozen=True)
@@ -68,6 +99,20 @@ class Heading:
 class Listing:
     title: str
     text: str
+
+
+@dataclass(frozen=True)
+class Definitions:
+    title: str
+    meanings: dict[str, str]  # by term
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Blocks that the page shows when their title is clicked. Print and Markdown show them all."""
+
+    title: str
+    blocks: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -89,7 +134,16 @@ class ClaimCard:
     evidence: Table | None
 
 
-Block = Table | Chart | Paragraph | Heading | Listing | ClaimCard
+Block = Table | Chart | Paragraph | Heading | Listing | Definitions | Folded | ClaimCard
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a section contributes to the first screen."""
+
+    subject: str  # a few words, such as a claim
+    sentence: str
+    verdict: str = ""  # a key of VERDICT_STYLES, if the subject is a claim of the paper
 
 
 @dataclass(frozen=True)
@@ -97,19 +151,50 @@ class Section:
     anchor: str
     title: str
     blocks: list[Block] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Table]:
-        found = (b.evidence if isinstance(b, ClaimCard) else b for b in self.blocks)
-        return [block for block in found if isinstance(block, Table)]
+        return [block for block in _unfolded(self.blocks) if isinstance(block, Table)]
 
     @property
     def charts(self) -> list[Chart]:
-        return [block for block in self.blocks if isinstance(block, Chart)]
+        return [block for block in _unfolded(self.blocks) if isinstance(block, Chart)]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The first screen: which method is best, by how much, and how sure that is."""
+
+    headline: str
+    sentences: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    meanings: dict[str, str] = field(default_factory=dict)  # of the names that the sentences use
+    chart: Chart | None = None
 
 
 @dataclass(frozen=True)
 class Report:
     title: str
     summary: str
+    answer: Answer
     sections: list[Section]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for section in self.sections for table in section.tables]
+
+    @property
+    def charts(self) -> list[Chart]:
+        charts = [self.answer.chart, *(c for section in self.sections for c in section.charts)]
+        return [chart for chart in charts if chart]
+
+
+def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Folded):
+            yield from _unfolded(block.blocks)
+        elif isinstance(block, ClaimCard) and block.evidence:
+            yield block.evidence
+        else:
+            yield block

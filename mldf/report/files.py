@@ -1,50 +1,58 @@
 """A report as the bytes of its files."""
 
 import base64
+from pathlib import PurePosixPath
 
 import jinja2
 
 from mldf.report import formats
-from mldf.report.data_files import data_files, matrix_files
-from mldf.report.document import Report
+from mldf.report.data_files import data_files
+from mldf.report.document import VERDICT_STYLES, Report
 from mldf.report.figures.style import images
 from mldf.report.staleness import MARKDOWN, PAGE
 from mldf.study.results import Study
 
-_TABLE_FORMATS = {
-    "csv": formats.csv_table,
-    "md": formats.markdown_table,
-    "tex": formats.latex_table,
+_TABLE_FILES = {
+    "tables/{}.csv": formats.csv_table,
+    "tables/{}.md": formats.markdown_table,
+    "tables/{}.tex": formats.latex_table,
+    "tables/numbers/{}.csv": formats.numbers_table,
+}
+_MEDIA_TYPES = {
+    ".csv": "text/csv;charset=utf-8",
+    ".tex": "application/x-tex",
+    ".pdf": "application/pdf",
+    ".png": "image/png",
 }
 
 
 def report_files(study: Study, report: Report) -> dict[str, bytes | None]:
     """Return each file's content by its path in the study's folder; None if it would be empty."""
-    tables = [table for section in report.sections for table in section.tables]
-    charts = [chart for section in report.sections for chart in section.charts]
     files: dict[str, bytes | None] = {
         name: formats.csv_text(rows).encode() if len(rows) > 1 or name == "results.csv" else None
         for name, rows in data_files(study).items()
     }
-    for name, rows in matrix_files(study).items():
-        files[f"matrices/{name}"] = formats.csv_text(rows).encode()
-    for table in tables:
-        for suffix, formatted in _TABLE_FORMATS.items():
-            files[f"tables/{table.name}.{suffix}"] = formatted(table).encode()
-    files["tables/all.tex"] = formats.latex_document(tables).encode()
-    pictures = {}
-    for chart in charts:
+    for table in report.tables:
+        for path, formatted in _TABLE_FILES.items():
+            files[path.format(table.name)] = formatted(table).encode()
+    files["tables/all.tex"] = formats.latex_document(report.tables).encode()
+    only_on_page = {}
+    for chart in report.charts:
         drawn = images(chart.draw)
-        files |= {f"figures/{chart.name}.{suffix}": image for suffix, image in drawn.items()}
-        pictures[chart.name] = base64.b64encode(drawn["png"]).decode()
-    content = {"name": report.title, "summary": report.summary, "sections": report.sections}
-    templates = _templates()
-    files[MARKDOWN] = templates.get_template("report.md").render(content).encode()
-    files[PAGE] = templates.get_template("page.html").render(content, pictures=pictures).encode()
+        files |= {f"figures/{chart.name}.png": drawn.png, f"figures/{chart.name}.pdf": drawn.pdf}
+        only_on_page[f"narrow/{chart.name}.png"] = drawn.narrow_png
+    templates = _templates(files | only_on_page)
+    for name, template in (MARKDOWN, "report.md"), (PAGE, "page.html"):
+        files[name] = templates.get_template(template).render(report=report).encode()
     return files
 
 
-def _templates() -> jinja2.Environment:
+def _templates(files: dict[str, bytes | None]) -> jinja2.Environment:
+    def embedded(path: str) -> str:
+        """Return an address that holds the file itself, so that the page can travel alone."""
+        content = base64.b64encode(files[path] or b"").decode()
+        return f"data:{_MEDIA_TYPES[PurePosixPath(path).suffix]};base64,{content}"
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("mldf.report"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -52,9 +60,11 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["verdict_styles"] = VERDICT_STYLES
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
         "md": formats.markdown,
         "md_table": formats.markdown_table,
+        "embedded": embedded,
     }
     return environment

@@ -13,10 +13,11 @@ from collections.abc import Iterable, Sequence
 from anyascii import anyascii
 from tabulate import tabulate
 
-from mldf.report.document import APPROXIMATE, FAVOURS, INCOMPLETE, OPPOSES, Cell, Table
+from mldf.report.document import APPROXIMATE, FAVOURS, INCOMPLETE, OPPOSES, WALL_CLOCK, Cell, Table
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?(e[+-]?\d+)?")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&$~#]")
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 _LATEX = {
     **{special: "\\" + special for special in "&%$#_{}"},
     # After a row's end, LaTeX would read these as that command's options.
@@ -39,6 +40,7 @@ _LATEX = {
     OPPOSES: r"$\circ$",
     APPROXIMATE: r"$\dagger$",
     INCOMPLETE: r"$\ddagger$",
+    WALL_CLOCK: r"\S{}",
 }
 # pdfLaTeX sets these without any package; it stops at most other letters.
 _LATEX_LETTERS = frozenset(
@@ -62,8 +64,32 @@ def csv_table(table: Table) -> str:
     return csv_text([table.header, *([str(cell) for cell in row] for row in table.cells)])
 
 
+def numbers_table(table: Table) -> str:
+    """Return CSV that a program can compute with: one plain number to a field, or none."""
+    columns: list[list[object]] = []
+    for place, title in enumerate(table.header):
+        cells = [row[place] for row in table.cells]
+        extras = dict.fromkeys(name for cell in cells for name in cell.extras)
+        if any(cell.value is not None for cell in cells):
+            columns.append([title, *(cell.value for cell in cells)])
+        elif not extras:
+            columns.append([title, *(_plain(cell.text, table.align[place]) for cell in cells)])
+        columns += [[f"{title} {name}", *(c.extras.get(name) for c in cells)] for name in extras]
+    return csv_text(zip(*columns, strict=True))
+
+
+def _plain(text: str, align: str) -> str:
+    """Return a cell's text, but in a column of numbers only as a program reads them."""
+    if align != "r":
+        return text
+    if _NUMBER.fullmatch(number := text.replace(",", "").replace("−", "-")):
+        return number.removeprefix("+")
+    return text if re.search(r"\d", text) else ""
+
+
 def markdown(text: str) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    return _LIST_MARKER.sub(r"\1\\\2", escaped)
 
 
 def markdown_table(table: Table) -> str:
@@ -73,13 +99,13 @@ def markdown_table(table: Table) -> str:
         return text + str(cell).removeprefix(cell.text).replace(" ", "\N{NO-BREAK SPACE}")
 
     grid = tabulate(
-        [list(map(entry, row)) for row in table.cells],
+        [list(map(entry, row)) for row in table.shown_cells],
         list(map(markdown, table.header)),
         "pipe",
         disable_numparse=True,
         colalign=["right" if align == "r" else "left" for align in table.align],
     )
-    parts = [f"**{markdown(table.caption)}**", grid, markdown(table.note)]
+    parts = [f"**{markdown(table.caption)}**", grid, markdown(table.full_note)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -118,7 +144,8 @@ def latex_table(table: Table) -> str:
     paragraph = rf"p{{{0.5 / max(table.align.count('p'), 1):.2f}\linewidth}}"
     # Marks hang to the right of their column, so that the digits stay in line.
     overhang = [
-        max((len(row[i].marks) for row in table.cells), default=0) for i in range(len(table.align))
+        max((len(row[i].marks) for row in table.shown_cells), default=0)
+        for i in range(len(table.align))
     ]
     columns = "".join(
         (paragraph if align == "p" else align)
@@ -129,14 +156,14 @@ def latex_table(table: Table) -> str:
         r"% Needs \usepackage{booktabs}; with graphicx, a wide table shrinks to fit.",
         r"\begin{table}[htbp]",
         r"\centering\small\providecommand{\resizebox}[3]{#3}",
-        rf"\caption{{{latex(f'{table.caption}. {table.note}')}}}",
+        rf"\caption{{{latex(f'{table.caption}. {table.full_note}')}}}",
         rf"\label{{tab:{table.name}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         line(map(latex, table.header)),
         r"\midrule",
-        *map(row_lines, table.cells),
+        *map(row_lines, table.shown_cells),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table}",

@@ -10,7 +10,7 @@ from mldf.report.staleness import NOTICE, PAGE, mark_out_of_date
 
 # Files that match these and are not in the new report belong to an earlier one.
 _OWNED = (
-    *("tables/*.csv", "tables/*.md", "tables/*.tex"),
+    *("tables/*.csv", "tables/*.md", "tables/*.tex", "tables/numbers/*.csv"),
     *("figures/*.png", "figures/*.pdf", "matrices/*.csv"),
 )
 

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special  # scipy.stats is slow to import, and small studies do without it
 
 LEVEL = 0.05
 _DECIMALS = 12  # scores that agree this far differ only by floating-point rounding
@@ -24,8 +25,28 @@ def corrected_t_test(differences: ArrayLike, test_ratio: float) -> float | None:
         return None
     if round(float(np.ptp(values)), _DECIMALS) == 0:
         return 1.0 if round(float(values[0]), _DECIMALS) == 0 else 2.0 ** (1 - n)
-    t = values.mean() / math.sqrt((1 / n + test_ratio) * values.var(ddof=1))
-    return float(2 * stats.t.sf(abs(t), n - 1))
+    t = values.mean() / corrected_standard_error(values, test_ratio)
+    return float(2 * special.stdtr(n - 1, -abs(t)))
+
+
+def corrected_standard_error(differences: ArrayLike, test_ratio: float) -> float:
+    """The standard error of the mean of `differences`, (n_splits,), from two or more splits."""
+    values = np.asarray(differences, dtype=float)
+    return math.sqrt((1 / len(values) + test_ratio) * values.var(ddof=1))
+
+
+def margin_of_error(standard_errors: ArrayLike, n_splits: ArrayLike) -> float | None:
+    """Half the 95% interval of a mean over datasets, from each one's standard error and splits.
+
+    The datasets count as fixed, so the interval speaks of them and not of new ones. Its degrees
+    of freedom are Satterthwaite's. None where no difference varies, as in `corrected_t_test`.
+    """
+    variances = np.square(standard_errors) / np.size(standard_errors) ** 2
+    standard_error = math.sqrt(variances.sum())
+    if round(standard_error, _DECIMALS) == 0:
+        return None
+    freedom = variances.sum() ** 2 / (variances**2 / (np.asarray(n_splits) - 1)).sum()
+    return float(special.stdtrit(freedom, 1 - LEVEL / 2)) * standard_error
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -48,11 +69,15 @@ def direction(difference: float, p_value: float | None) -> int:
 
 def mean_ranks(errors: ArrayLike) -> NDArray[np.float64]:
     """Each method's mean rank, from datasets × methods errors. The lowest error ranks 1."""
-    return stats.rankdata(np.round(np.asarray(errors), _DECIMALS), axis=1).mean(axis=0)
+    rounded = np.round(np.asarray(errors), _DECIMALS)
+    beaten_by = np.sign(rounded[:, :, None] - rounded[:, None, :]).sum(axis=2)  # less those beaten
+    return ((beaten_by + rounded.shape[1] + 1) / 2).mean(axis=0)
 
 
 def friedman(errors: ArrayLike) -> tuple[float, float]:
     """Friedman's χ², corrected for ties, and its p-value, from datasets × methods errors."""
+    from scipy import stats
+
     rounded = np.round(np.asarray(errors), _DECIMALS)
     if not np.ptp(rounded, axis=1).any():
         return 0.0, 1.0
@@ -60,7 +85,10 @@ def friedman(errors: ArrayLike) -> tuple[float, float]:
     return float(test.statistic), float(test.pvalue)
 
 
+@cache
 def critical_difference(n_methods: int, n_datasets: int) -> float:
     """The gap in mean rank beyond which Nemenyi's test tells two methods apart."""
+    from scipy import stats
+
     q = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / math.sqrt(2)
     return float(q * math.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets)))

@@ -1,11 +1,22 @@
 """Synthetic studies with known answers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mldf.inspection.removal import Removal
 from mldf.measures import MEASURES
 from mldf.study import store
-from mldf.study.results import Curve, DatasetFacts, Plan, Result, Study
+from mldf.study.results import (
+    ByLabel,
+    Curve,
+    DatasetFacts,
+    MeasureEntry,
+    Result,
+    Study,
+    StudyManifest,
+    Tuning,
+)
 from mldf.study.scoreboard import error
 
 HOLDOUT = {"kind": "holdout", "train_share": 0.5}
@@ -88,9 +99,81 @@ def study(errors, splits, *, ablations=None, protocol=HOLDOUT, noise=0.002, name
     ablations = ablations or {}
     planned = {a: list(dict.fromkeys(r.dataset for r in done)) for a, done in ablations.items()}
     config = {"study": name, "datasets": list(splits), "methods": list(errors)}
-    plan = Plan(name, protocol, splits, list(errors), planned, config)
+    plan = StudyManifest(name, protocol, splits, list(errors), planned, config)
     facts = {d: DatasetFacts(d, 200, 30, 6, 1.5, "c0ffee", f"Collectors of {d}") for d in splits}
     return Study(plan, facts, comparison, ablations)
+
+
+def altered(synthetic, where, **fields):
+    results = [replace(r, **fields) if where(r) else r for r in synthetic.comparison]
+    return replace(synthetic, comparison=results)
+
+
+def planned(synthetic, **fields):
+    return replace(synthetic, plan=replace(synthetic.plan, **fields))
+
+
+def with_labels(synthetic, n_labels):
+    """Add scores by label: each method's AUC, lower on the rarer labels, which come first."""
+    rng = np.random.default_rng(2)
+    support = np.geomspace(1, 80, n_labels).astype(int).tolist()
+
+    def by_label(result):
+        level = next(iter(result.scores.values()))
+        level = max(level, 1 - level) - np.linspace(0.2, 0, n_labels)
+        scores = (level + rng.normal(0, 0.02, n_labels)).round(4).tolist()
+        return ByLabel(support, scores, scores, scores)
+
+    names = [f"topic {number}" for number in range(n_labels)]
+    facts = {
+        d: replace(f, labels=n_labels, label_names=names) for d, f in synthetic.datasets.items()
+    }
+    results = [replace(r, by_label=by_label(r)) for r in synthetic.comparison]
+    return replace(synthetic, datasets=facts, comparison=results)
+
+
+def own_study():
+    """A researcher's: their title, reference and measure, a grid, a fallback and a warning."""
+    errors = {"my-chain": 0.2, "mldf": 0.23, "knn": 0.31, "svm": 0.26}
+    synthetic = study(errors, {"ponds": 5, "films": 6}, name="chains")
+    search = Tuning(
+        {"n_neighbors": 10}, "micro_f1", 3, [{"n_neighbors": k} for k in (5, 10)], [0.6, 0.7]
+    )
+    extras = {
+        "mldf": {"grown_for": dict.fromkeys(["micro_f1", "cost"], "average_precision")},
+        "knn": {"tuning": search},
+        "svm": {"per_label": True, "per_label_reason": "y should be a 1d array"},
+    }
+    results = [
+        replace(
+            r,
+            scores={"micro_f1": r.scores["macro_auc"], "cost": 100 * r.scores["coverage"]},
+            seconds=dict.fromkeys(["micro_f1", "cost"], 50.0),
+            measure_cpu_seconds=dict.fromkeys(["micro_f1", "cost"], r.seconds["coverage"]),
+            provenance=PROVENANCE | {"project_commit": "fedc987-dirty"},
+            warnings=["no training row has the label heron"]
+            * ((r.dataset, r.split) == ("ponds", 2)),
+            **extras.get(r.method, {}),
+        )
+        for r in synthetic.comparison
+    ]
+    cost = MeasureEntry("cost", "cost", False, "Euros lost per row", "costs.cost")
+    synthetic = planned(
+        replace(synthetic, comparison=results),
+        title="Does my chain beat MLDF?",
+        reference="my-chain",
+        measures=[MeasureEntry.built_in("micro_f1"), cost],
+        protocols={
+            "ponds": {"kind": "kfold", "folds": 5, "stratify": True},
+            "films": {"kind": "kfold", "folds": 3, "groups": "director"},
+        },
+        descriptions={
+            "my-chain": "chains.MyChain",
+            "knn": "sklearn.neighbors.KNeighborsClassifier",
+            "svm": "sklearn.svm.SVC",
+        },
+    )
+    return with_labels(synthetic, 8)
 
 
 def all_ablations(dataset, splits, labels="abcde"):

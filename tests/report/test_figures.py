@@ -60,9 +60,9 @@ def test_bars_join_the_largest_groups_only():
 
 
 def test_the_front_follows_the_measures_direction():
-    points = [(3, 0.4), (1, 0.5), (2, 0.6)]
-    assert unbeaten("coverage", points) == [(1, 0.5), (3, 0.4)]
-    assert unbeaten("macro_auc", points) == [(1, 0.5), (2, 0.6)]
+    points = {"a": (3, 0.4), "b": (1, 0.5), "c": (2, 0.6)}
+    assert unbeaten(points, sign=-1) == ["b", "a"]
+    assert unbeaten(points, sign=1) == ["b", "c"]
 
 
 def test_thirteen_methods_differ_in_grey_print():

@@ -51,7 +51,7 @@ def test_results_hold_every_score_exactly_and_no_means(full):
     assert set(frame["dataset"]) == {"'" + DATASET, "b", "c", "d"}
 
 
-def test_the_page_stands_alone_with_the_claims_first(full):
+def test_the_page_stands_alone_with_the_answer_first(full):
     _, folder = full
     page = read(folder / "index.html")
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
@@ -59,7 +59,7 @@ def test_the_page_stands_alone_with_the_claims_first(full):
     assert all(f'id="{link[1:]}"' in page for link in links if link.startswith("#"))
     embedded = {base64.b64decode(link.partition(",")[2]) for link in links if "image/png" in link}
     assert embedded == {path.read_bytes() for path in folder.glob("figures/*.png")}
-    assert re.findall(r'<section id="(.*)">', page)[0] == "claims"
+    assert re.findall(r'<section id="(.*)">', page)[:3] == ["answer", "overview", "claims"]
     assert ">did not hold<" in page
     assert "0123abc" in page
 
@@ -68,7 +68,7 @@ def test_names_stay_text(full):
     _, folder = full
     markdown = MarkdownIt("commonmark").enable("table").render(read(folder / "report.md"))
     for html in read(folder / "index.html"), markdown:
-        assert "<script>" not in html
+        assert "|<script>" not in html
         assert "<b>" not in html
         assert r"_k$\nn$|&lt;script&gt;</t" in html
 
@@ -76,7 +76,7 @@ def test_names_stay_text(full):
 def test_every_figure_and_table_comes_in_every_format(full):
     _, folder = full
     linked = re.findall(r"\]\((figures/.*)\)", read(folder / "report.md"))
-    assert len(linked) == 6
+    assert len(linked) == 7
     for link in linked:
         assert (folder / link).read_bytes().startswith(b"\x89PNG")
         assert (folder / link).with_suffix(".pdf").read_bytes().startswith(b"%PDF")

@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
+from mldf.report.comparison import Comparison
 from mldf.report.document import ClaimCard, Paragraph
-from mldf.report.score_tables import Comparison
-from mldf.report.sections import claims, comparison, setting
-from tests.report.studies import result, study
+from mldf.report.sections import caveats, claims, ranks, scores, setting
+from tests.report.studies import altered, result, study
 
 
 def rows(table):
@@ -17,9 +17,9 @@ def texts(cells):
     return [str(cell) for cell in cells]
 
 
-def altered(synthetic, where, **fields):
-    results = [replace(r, **fields) if where(r) else r for r in synthetic.comparison]
-    return replace(synthetic, comparison=results)
+def score_table(synthetic, name):
+    (measure,) = [measure for measure in synthetic.plan.measures if measure.name == name]
+    return scores.score_table(Comparison(synthetic), measure)
 
 
 def prose(section):
@@ -28,40 +28,40 @@ def prose(section):
 
 def test_a_score_table_by_hand():
     synthetic = study({"mldf": 0, "ecc": 0, "mlfe": 0, "rakel": 0}, {"d": 3})
-    scores = [0.70, 0.72, 0.74, 0.60, 0.621, 0.64, 0.80, 0.821, 0.84, 0.74, 0.70, 0.69]
+    values = [0.70, 0.72, 0.74, 0.60, 0.621, 0.64, 0.80, 0.821, 0.84, 0.74, 0.70, 0.69]
     results = [
         replace(r, scores={"macro_auc": score, "coverage": score})
-        for r, score in zip(synthetic.comparison, scores, strict=True)
+        for r, score in zip(synthetic.comparison, values, strict=True)
     ]
-    methods = Comparison(replace(synthetic, comparison=results))
-    higher = rows(methods.score_table("macro_auc"))
+    synthetic = replace(synthetic, comparison=results)
+    higher = rows(score_table(synthetic, "macro_auc"))
     assert {method: texts(cells) for method, cells in higher.items()} == {
         "mldf": ["0.720 ± 0.020", "–", "2.00"],
-        "ecc": ["0.620 ± 0.020 ●", "1 / 0 / 0", "4.00"],
-        "mlfe": ["0.820 ± 0.020 ○", "0 / 0 / 1", "1.00"],
+        "ecc": ["0.620 ± 0.020 ●", "0 / 0 / 1", "4.00"],
+        "mlfe": ["0.820 ± 0.020 ○", "1 / 0 / 0", "1.00"],
         "rakel": ["0.710 ± 0.026", "0 / 1 / 0", "3.00"],
     }
     assert [method for method, cells in higher.items() if cells[0].bold] == ["mlfe"]
-    lower = rows(methods.score_table("coverage"))
+    lower = rows(score_table(synthetic, "coverage"))
     assert [(m, c[0].marks) for m, c in lower.items() if c[0].bold] == [("ecc", "○")]
 
 
 def test_one_split_has_no_deviation_and_no_test():
-    table = Comparison(study({"mldf": 0.2, "ecc": 0.3}, {"d": 1}, noise=0)).score_table("coverage")
+    table = score_table(study({"mldf": 0.2, "ecc": 0.3}, {"d": 1}, noise=0), "coverage")
     assert texts(rows(table)["ecc"]) == ["0.300", "–", "2.00"]
-    assert "no test" in table.note
+    assert table.note == "Mean, the best in bold."
 
 
 def test_without_mldf_the_first_method_is_the_reference():
-    table = Comparison(study({"knn": 0.2, "ecc": 0.3}, {"d": 5})).score_table("coverage")
-    assert "knn is significantly better" in table.note
+    table = score_table(study({"knn": 0.2, "ecc": 0.3}, {"d": 5}), "coverage")
+    assert "or worse (●) than knn" in table.note
     assert rows(table)["ecc"][0].marks == "●"
 
 
 def test_one_method_is_not_compared():
     synthetic = study({"ecc": 0.3}, {"d": 2})
-    assert Comparison(synthetic).score_table("coverage").header == ["Method", "d"]
-    assert comparison.ranks(synthetic) is None
+    assert score_table(synthetic, "coverage").header == ["Method", "d"]
+    assert ranks.section(Comparison(synthetic)) is None
 
 
 def test_each_kind_of_gap_shows_as_what_it_is():
@@ -77,48 +77,37 @@ def test_each_kind_of_gap_shows_as_what_it_is():
     synthetic = altered(synthetic, on("e"), approximation="Half the rows")
     synthetic = replace(synthetic, comparison=[r for r in synthetic.comparison if not on("f")(r)])
 
-    table = Comparison(synthetic).score_table("coverage")
+    table = score_table(synthetic, "coverage")
     assert texts(rows(table)["ecc"][:6]) == [
         *("failed", "timed out", "0.300 ‡", "undefined", "0.300 ± 0.000 †", "not run")
     ]
     assert "Ranks leave out a, b, d and f" in table.note
-    assert setting.problems(synthetic).tables[0].rows == [
+    assert caveats.section(synthetic).tables[0].rows == [
         ["ecc", "a", "0–2", "failed", "No memory"],
         ["ecc", "b", "0–2", "timed out", "Over 5 s"],
         ["ecc", "c", "0, 2", "failed", "Singular"],
-        ["ecc", "e", "0–2", "approximate", "Half the rows"],
         ["ecc", "f", "0–2", "not run", "–"],
+        ["ecc", "e", "0–2", "approximate", "Half the rows"],
     ]
-    assert "Of 42 jobs, 11 gave no result" in setting.summary(synthetic)
+    assert "Of 42 jobs, 11 gave no result (ecc)" in caveats.cautions(synthetic)[0]
 
 
 def test_a_method_that_always_fails_does_not_stop_the_ranks():
     synthetic = study({"mldf": 0.2, "bad": 0, "ecc": 0.3, "mlfe": 0.4}, dict.fromkeys("abcd", 2))
     synthetic = altered(synthetic, lambda r: r.method == "bad", status="failed", scores={})
-    ranks, friedman = comparison.ranks(synthetic).tables
-    assert {method: cells[-1].text for method, cells in rows(ranks).items()} == {
+    by_rank, friedman = ranks.section(Comparison(synthetic)).tables
+    assert {method: cells[-1].text for method, cells in rows(by_rank).items()} == {
         **{"mldf": "1.00", "ecc": "2.00", "mlfe": "3.00", "bad": "–"}
     }
     assert texts(rows(friedman)["Macro-AUC"]) == ["4", "3", "8.00", "p = 0.018", "1.66"]
 
 
 def test_few_datasets_get_no_friedman_test():
-    section = comparison.ranks(study({"mldf": 0.2, "ecc": 0.3, "mlfe": 0.4}, {"a": 2, "b": 2}))
+    section = ranks.section(
+        Comparison(study({"mldf": 0.2, "ecc": 0.3, "mlfe": 0.4}, {"a": 2, "b": 2}))
+    )
     assert not section.charts
     assert "too few" in prose(section)
-
-
-def test_mldf_plus_is_counted_against_mldf():
-    synthetic = study({"mldf": 0.2, "mldf-plus": 0.15}, {"a": 5, "b": 5})
-    results = [
-        replace(r, scores=r.scores | {"coverage": r.scores["coverage"] + 0.2})
-        if (r.dataset, r.method) == ("b", "mldf-plus")
-        else r
-        for r in synthetic.comparison
-    ]
-    text = prose(comparison.scores(replace(synthetic, comparison=results)))
-    assert "better than mldf in 11 of 12 dataset × measure cells (92%)" in text
-    assert "significantly worse in 1: coverage on b." in text
 
 
 def test_a_verdict_says_what_it_does_not_rest_on():

@@ -43,10 +43,13 @@ _LEGEND = {
 
 
 def draw_overrun(
-    title: str, curves: Sequence[Mapping[str, Curve]], references: Sequence[Mapping[str, float]]
+    title: str,
+    curves: Sequence[Mapping[str, Curve]],
+    references: Sequence[Mapping[str, float]],
+    width: float = WIDTH,
 ) -> Figure:
     """`curves` and RF-PCT's scores are by split, then by measure."""
-    figure = Figure(figsize=(WIDTH, 4.6))
+    figure = Figure(figsize=(width, 4.6 if width == WIDTH else 6.2))
     # Fixed margins suffice for these labels, and an automatic layout would double the time.
     margins = {
         "left": 0.07,
@@ -56,7 +59,9 @@ def draw_overrun(
         "wspace": 0.3,
         "hspace": 0.36,
     }
-    panels = figure.subplots(2, 3, gridspec_kw=margins)
+    if width < WIDTH:
+        margins |= {"left": 0.13, "top": 0.91, "bottom": 0.14, "wspace": 0.42, "hspace": 0.42}
+    panels = figure.subplots(*((2, 3) if width == WIDTH else (3, 2)), gridspec_kw=margins)
     for axes, measure in zip(panels.flat, MEASURES, strict=True):
         splits = [
             (curve[measure], reference.get(measure, math.nan))
@@ -73,7 +78,7 @@ def draw_overrun(
         axes.set_xlabel("Layer")
     figure.suptitle(label(title, 80), size=9.5, y=0.985)
     handles = [Line2D([], [], **style) for style in _LEGEND.values()]
-    figure.legend(handles, _LEGEND, loc="lower center", ncols=4)
+    figure.legend(handles, _LEGEND, loc="lower center", ncols=4 if width == WIDTH else 2)
     return figure
 
 

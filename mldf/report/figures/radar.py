@@ -31,11 +31,11 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_radars(board: Scoreboard, datasets: Sequence[str]) -> Figure:
-    n_columns = 2 if len(datasets) == 4 else min(len(datasets), 3)
+def draw_radars(board: Scoreboard, datasets: Sequence[str], width: float = WIDTH) -> Figure:
+    n_columns = 1 if width < WIDTH else 2 if len(datasets) == 4 else min(len(datasets), 3)
     n_rows = math.ceil(len(datasets) / n_columns)
     height = n_rows * (2.15 if n_columns == 3 else 2.9) + _LEGEND_INCHES
-    figure = Figure(figsize=(WIDTH, height))
+    figure = Figure(figsize=(width, height))
     grid = figure.add_gridspec(
         n_rows,
         n_columns,
@@ -50,7 +50,12 @@ def draw_radars(board: Scoreboard, datasets: Sequence[str]) -> Figure:
         _radar(figure.add_subplot(grid[place]), dataset, gains(board, dataset))
     shown = [rule for rule in _NAMES if any(board.has(dataset, rule) for dataset in datasets)]
     handles = [Line2D([], [], **_STYLES[rule]) for rule in shown]
-    figure.legend(handles, [_NAMES[rule] for rule in shown], loc="lower center", ncols=3)
+    figure.legend(
+        handles,
+        [_NAMES[rule] for rule in shown],
+        loc="lower center",
+        ncols=3 if width == WIDTH else 2,
+    )
     return figure
 
 

@@ -16,17 +16,20 @@ _TOP = 4.2  # rows above the axis
 _BAR_STEP = 0.45  # rows from bar to bar
 
 
-def draw_critical_differences(rankings: dict[str, Ranking]) -> Figure:
-    bars = {measure: _bars(ranking) for measure, ranking in rankings.items()}
-    first_name = 1.2 + _BAR_STEP * max(map(len, bars.values()))
-    depth = first_name + max(math.ceil(len(r.methods) / 2) for r in rankings.values())
-    n_rows = math.ceil(len(rankings) / 2)
-    figure = Figure(figsize=(WIDTH, n_rows * (_TOP + depth + 0.5) * _ROW_INCHES))
-    grid = figure.add_gridspec(n_rows, 2, left=0, right=1, top=1, bottom=0, wspace=0.04, hspace=0)
-    for place, (measure, ranking) in enumerate(rankings.items()):
+def draw_critical_differences(rankings: Sequence[tuple[str, Ranking]], width: float) -> Figure:
+    """`rankings` holds each measure's title and ranking."""
+    bars = [_bars(ranking) for _, ranking in rankings]
+    first_name = 1.2 + _BAR_STEP * max(map(len, bars))
+    depth = first_name + max(math.ceil(len(ranking.methods) / 2) for _, ranking in rankings)
+    n_columns = 2 if width == WIDTH and len(rankings) > 1 else 1
+    n_rows = math.ceil(len(rankings) / n_columns)
+    figure = Figure(figsize=(width, n_rows * (_TOP + depth + 0.5) * _ROW_INCHES))
+    edges = {"left": 0, "right": 1, "top": 1, "bottom": 0, "wspace": 0.04, "hspace": 0}
+    grid = figure.add_gridspec(n_rows, n_columns, **edges)
+    for place, (title, ranking) in enumerate(rankings):
         axes = figure.add_subplot(grid[place])
         axes.set_ylim(depth + 0.5, -_TOP)
-        _diagram(axes, measure, ranking, bars[measure], first_name)
+        _diagram(axes, title, ranking, bars[place], first_name)
     return figure
 
 
@@ -49,7 +52,7 @@ def _bars(ranking: Ranking) -> list[tuple[float, float]]:
 
 
 def _diagram(
-    axes: Axes, measure: str, ranking: Ranking, bars: list[tuple[float, float]], first_name: float
+    axes: Axes, title: str, ranking: Ranking, bars: list[tuple[float, float]], first_name: float
 ) -> None:
     ranks = sorted(ranking.ranks.items(), key=lambda item: item[1])
     k = len(ranks)
@@ -61,7 +64,7 @@ def _diagram(
     axes.set_axis_off()
 
     difference = critical_difference(k, len(ranking.datasets))
-    heading = f"{wording.title(measure)} ({wording.p_value(friedman(ranking.errors)[1])})"
+    heading = f"{label(title)} ({wording.p_value(friedman(ranking.errors)[1])})"
     axes.text((1 + k) / 2, -3.1, heading, ha="center", weight="bold", size=8.5)
     axes.plot([1, 1 + difference], [-1.9, -1.9], "|-", color=INK, linewidth=0.8, markersize=4)
     axes.annotate(

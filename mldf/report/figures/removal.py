@@ -17,17 +17,21 @@ _SIDE_BY_SIDE = 7  # labels
 _SHORT_NAME = 16  # characters; with longer names, the columns are numbered
 
 
-def draw_removal(removal: RemovalEffects) -> Figure:
+def draw_removal(removal: RemovalEffects, width: float = WIDTH) -> Figure:
     rows = columns = [label(name, 40) for name in removal.labels]
     short = max(map(len, rows)) <= _SHORT_NAME
     if not short:
         columns = [str(number) for number in range(1, len(rows) + 1)]
         rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
     beside = short and len(rows) <= _SIDE_BY_SIDE
+    if beside and width < WIDTH:
+        beside = False
+    else:
+        width = WIDTH  # a large matrix does not fit in less
     panel_height = (
         0.7 + 0.04 * max(map(len, columns)) + (0.27 if beside else 0.21) * (len(rows) + 1)
     )
-    figure = Figure(figsize=(WIDTH, panel_height * (1 if beside else 2)), layout="constrained")
+    figure = Figure(figsize=(width, panel_height * (1 if beside else 2)), layout="constrained")
     accuracy, brier = figure.subplots(*((1, 2) if beside else (2, 1)))
     _heat_map(accuracy, "Change in accuracy ↑ (× 1000)", rows, columns, removal.accuracy, harm=-1)
     _heat_map(brier, "Change in Brier score ↓ (× 1000)", rows, columns, removal.brier, harm=1)

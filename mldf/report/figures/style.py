@@ -1,19 +1,22 @@
 """What all figures share: the size of a printed page's text, safe colours, and plain labels."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
 from anyascii import anyascii
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
 from PIL import Image
 
-WIDTH = 7.2  # inches
+WIDTH, NARROW = 7.2, 3.6  # inches: on paper or a wide screen, and on a phone
+_DPI = 200
 # Okabe and Ito's colours, which stay apart in every common kind of colour blindness.
 BLUE, RUST, GREEN, ORANGE, SKY, PURPLE = (
     "#0072B2",
@@ -56,20 +59,48 @@ _MARKERS = "osD^vPX<>ph*d"
 _FIXED_ORDER = ("mldf", "mldf-mean", "rf-pct", "mldf-plus")  # these look the same in every study
 
 
-def images(draw: Callable[[], Figure]) -> dict[str, bytes]:
-    """A figure as PNG and PDF, by suffix; the same numbers give the same bytes."""
-    png, pdf = io.BytesIO(), io.BytesIO()
+class Images(NamedTuple):
+    png: bytes
+    pdf: bytes
+    narrow_png: bytes
+
+
+def images(draw: Callable[[float], Figure]) -> Images:
+    """Draw a figure for paper and for a phone. The same numbers give the same bytes."""
+    pdf = io.BytesIO()
     with matplotlib.style.context(["default", _SETTINGS]):
-        figure = draw()
-        canvas = FigureCanvasAgg(figure)
-        figure.set_dpi(200)
-        canvas.draw()
-        pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        # A palette looks the same in a third of the bytes.
-        pixels.quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(200, 200))
+        figure = draw(WIDTH)
+        png = _png(figure)
         figure.set_layout_engine("none")  # the layout is the slow part, and is done
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+        return Images(png, pdf.getvalue(), _png(draw(NARROW)))
+
+
+def _png(figure: Figure) -> bytes:
+    canvas, png = FigureCanvasAgg(figure), io.BytesIO()
+    figure.set_dpi(_DPI)
+    canvas.draw()
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    # A palette looks the same in a third of the bytes.
+    pixels.quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(_DPI, _DPI))
+    return png.getvalue()
+
+
+def panel(width: float, height: float, left: float, right: float, bottom: float) -> Axes:
+    """Return the axes of a new figure, `height` inches high, with these margins in inches.
+
+    An automatic layout would double the time to draw.
+    """
+    total = height + bottom + 0.05
+    box = left / width, bottom / total, 1 - (left + right) / width, height / total
+    return Figure(figsize=(width, total)).add_axes(box)
+
+
+def text_width(texts: Iterable[str], size: float) -> float:
+    """Return the width in inches of the widest text, at a size in points."""
+    font = font_manager.FontProperties(family=_FONT, size=size)
+    widths = (text_to_path.get_text_width_height_descent(t, font, ismath=False)[0] for t in texts)
+    return max(widths) / 72
 
 
 def method_styles(methods: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -1,67 +1,64 @@
 """Accuracy against time."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Mapping
 
+import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from mldf.measures import MEASURES
 from mldf.report import wording
-from mldf.report.figures.style import GREY, WIDTH, label, method_styles
-from mldf.study.scoreboard import error
+from mldf.report.figures.style import BLUE, GREY, WIDTH, label, panel, text_width
+from mldf.study.results import MeasureEntry
 
-Point = tuple[float, float]  # seconds, score
+Points = Mapping[str, tuple[float, float]]  # seconds and score, by method
 
 
 def draw_accuracy_against_time(
-    points: dict[str, dict[str, Point]], methods: Sequence[str]
+    points: Points, measure: MeasureEntry, unit: str, width: float
 ) -> Figure:
-    """`points` is by measure, then by method."""
-    figure = Figure(figsize=(WIDTH, 4.9), layout="constrained")
-    marker: dict[str, Any] = {
-        "linestyle": "",
-        "markersize": 6.5,
-        "markeredgecolor": "white",
-        "markeredgewidth": 0.4,
-    }
-    styles = {method: style | marker for method, style in method_styles(methods).items()}
-    times = [seconds for panel in points.values() for seconds, _ in panel.values()]
-    for place, (axes, measure) in enumerate(zip(figure.subplots(2, 3).flat, MEASURES, strict=True)):
-        panel = points.get(measure, {})
-        for method, point in panel.items():
-            axes.plot(*point, **styles[method], zorder=3)
-        if front := unbeaten(measure, panel.values()):
-            axes.step(*zip(*front, strict=True), "--", where="post", color=GREY, linewidth=0.7)
-        axes.set(
-            title=wording.arrowed(measure), xscale="log", xlim=(min(times) / 2, max(times) * 2)
-        )
-        axes.set_xlabel("Seconds to fit and predict" if place >= 3 else "")
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1,) if max(times) > 30 * min(times) else (1, 3))
-        )
-        axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.margins(y=0.1)
-        axes.grid()
-    shown = [method for method in methods if any(method in panel for panel in points.values())]
-    names = [label(method) for method in shown]
-    figure.legend(
-        [Line2D([], [], **styles[method]) for method in shown],
-        names,
-        loc="outside lower center",
-        ncols=min(7, 100 // (max(map(len, names)) + 6)),
-        handletextpad=0.2,
-        columnspacing=1.2,
+    names = {method: label(method, 28 if width == WIDTH else 16) for method in points}
+    height = max(2.2, 0.16 * len(points))
+    axes = panel(width, height, left=0.62, right=text_width(names.values(), 8) + 0.3, bottom=0.42)
+    front = unbeaten(points, measure.sign)
+    steps = zip(*(points[method] for method in front), strict=True)
+    axes.step(*steps, "--", where="post", color=BLUE, linewidth=0.8)
+    for method, point in points.items():
+        axes.plot(*point, "o", color=BLUE, mfc=BLUE if method in front else "white", zorder=4)
+    times = [seconds for seconds, _ in points.values()]
+    axes.set(xscale="log", xlim=(min(times) / 2, max(times) * 2))
+    axes.set(xlabel=f"{unit} to fit and predict", ylabel=label(wording.arrowed(measure), 34))
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1,) if max(times) > 30 * min(times) else (1, 3)),
+        major_formatter=StrMethodFormatter("{x:g}"),
+        minor_locator=NullLocator(),
     )
-    return figure
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.margins(y=0.1)
+
+    # The names stand in the margin, each joined to its point, so that none can hide another.
+    low, high = axes.get_ylim()
+    upwards = sorted(points, key=lambda method: points[method][1])
+    levels = np.array([(points[method][1] - low) / (high - low) for method in upwards])
+    for method, level, spread in zip(upwards, levels, _spread(levels, 0.14 / height), strict=True):
+        start = np.interp(np.log(points[method][0]), np.log(axes.get_xlim()), [0, 1])
+        line = [start, 0.97, 1.02], [level, level, spread]
+        axes.plot(*line, ":", color=GREY, linewidth=0.6, transform=axes.transAxes, clip_on=False)
+        axes.text(1.03, spread, names[method], va="center", transform=axes.transAxes)
+    return axes.figure
 
 
-def unbeaten(measure: str, points: Iterable[Point]) -> list[Point]:
-    """The points that no faster one beats, from fast to slow."""
-    front: list[Point] = []
-    for seconds, score in sorted(points, key=lambda point: (point[0], error(measure, point[1]))):
-        if not front or error(measure, score) < error(measure, front[-1][1]):
-            front.append((seconds, score))
+def unbeaten(points: Points, sign: int) -> list[str]:
+    """Return the methods that no faster one beats, from fast to slow."""
+    front: list[str] = []
+    for method in sorted(points, key=lambda m: (points[m][0], -sign * points[m][1])):
+        if not front or sign * points[method][1] > sign * points[front[-1]][1]:
+            front.append(method)
     return front
+
+
+def _spread(levels: np.ndarray, gap: float) -> np.ndarray:
+    """Return ascending `levels` moved at least `gap` apart, within 0 to 1."""
+    steps = gap * np.arange(len(levels))
+    pushed_up = np.maximum.accumulate(levels - steps)
+    pushed_down = np.minimum.accumulate((levels - steps)[::-1])[::-1]
+    return np.clip((pushed_up + pushed_down) / 2, gap / 2, 1 - gap / 2 - steps[-1]) + steps

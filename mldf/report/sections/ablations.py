@@ -7,12 +7,12 @@ import numpy as np
 from mldf.inspection.removal_effects import RemovalEffects
 from mldf.measures import MEASURES
 from mldf.report import wording
-from mldf.report.data_files import finished, removals_by_dataset
+from mldf.report.cells import score_cells
 from mldf.report.document import MISSING, Block, Cell, Chart, Paragraph, Section, Table
 from mldf.report.figures.overrun import draw_overrun
 from mldf.report.figures.radar import draw_radars
 from mldf.report.figures.removal import draw_removal
-from mldf.report.score_tables import score_cell
+from mldf.report.paper_files import finished, removals_by_dataset
 from mldf.study import verdicts
 from mldf.study.results import Study
 from mldf.study.scoreboard import Scoreboard
@@ -51,6 +51,7 @@ def feature_reuse(study: Study) -> Section | None:
             "With and without reuse",
             caption,
             partial(draw_radars, board, datasets),
+            "A radar chart per dataset of each reuse rule's gains. The next table has the scores.",
         ),
         _reuse_table(board, datasets),
     ]
@@ -59,7 +60,7 @@ def feature_reuse(study: Study) -> Section | None:
 
 def _reuse_table(board: Scoreboard, datasets: list[str]) -> Table:
     def entry(dataset: str, rule: str, measure: str) -> Cell:
-        return score_cell(board, dataset, rule, measure, _RULES) or Cell(MISSING)
+        return score_cells(board, dataset, measure, _RULES).get(rule, Cell(MISSING))
 
     return Table(
         "feature-reuse",
@@ -93,7 +94,8 @@ def layer_overrun(study: Study) -> Section | None:
             if len(results) > 1:
                 caption = (
                     f"Means over {len(results)} splits. The ticks show each split's kept layer L. "
-                    "The red circle stands at their median, and at the mean of the splits' test "
+                    "The red circle stands at their lower median, and at the mean of the "
+                    "splits' test "
                     "scores at their own L, so it may lie off the curve. The green triangle is "
                     "RF-PCT's test score."
                 )
@@ -108,6 +110,7 @@ def layer_overrun(study: Study) -> Section | None:
                         curves,
                         [r.reference for r in results],
                     ),
+                    f"Training and test score of {subject} after each layer, for each measure.",
                 )
             )
     text = (
@@ -130,7 +133,15 @@ def label_removal(study: Study) -> Section | None:
             + _findings(removal)
         )
         name, title = f"label-removal-{slug(dataset)}", f"Label removal on {dataset}"
-        blocks.append(Chart(name, title, caption, partial(draw_removal, removal)))
+        blocks.append(
+            Chart(
+                name,
+                title,
+                caption,
+                partial(draw_removal, removal),
+                f"Heat maps of the changes. {_findings(removal)}",
+            )
+        )
     text = (
         "Which label leans on which? One label's scores are deleted from the first layer's output, "
         "the cascade trains on, and every other label's test score is set against the same run "

@@ -12,6 +12,7 @@ from mldf.report.document import (
     Block,
     Cell,
     ClaimCard,
+    Finding,
     Paragraph,
     Ruling,
     Section,
@@ -73,7 +74,8 @@ def section(study: Study) -> Section:
     blocks: list[Block] = [Paragraph(_INTRODUCTION), _overview(claims)]
     if scope := _scope(study):
         blocks.append(Paragraph(scope))
-    return Section("claims", "The paper's claims", [*blocks, *cards])
+    findings = [Finding(c.statement, c.rulings[0].evidence, c.rulings[0].verdict) for c in cards]
+    return Section("claims", "The paper's claims", [*blocks, *cards], findings)
 
 
 def _scope(study: Study) -> str:

@@ -1,121 +1,103 @@
-"""What was run: the data, the jobs that went wrong, and where the numbers come from."""
+"""What was run: the data and their splits, the grids' choices, the code and the hardware."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 import yaml
 
+from mldf.methods import REUSE_VARIANTS
 from mldf.report import wording
-from mldf.report.document import MISSING, Listing, Paragraph, Section, Table
+from mldf.report.document import MISSING, Folded, Listing, Paragraph, Section, Table
+from mldf.report.sections.caveats import all_results
 from mldf.study.results import Result, Study
-from mldf.study.verdicts import NO_REUSE, SUBJECTS
 
-STATUS = {"failed": "failed", "timeout": "timed out"}
-NOT_RUN = "not run"
-_REASON_LENGTH = 600
+_PROVENANCE_TITLES = {"cpu": "CPU", "project_commit": "Commit of the study's project"}
 
 
 def summary(study: Study) -> str:
     plan = study.plan
     text = (
         f"A comparison of {wording.count(len(plan.methods), 'method')} on "
-        f"{wording.count(len(plan.splits), 'dataset')}, by {_protocol(study)}."
+        f"{wording.count(len(plan.splits), 'dataset')}"
     )
-    jobs = _jobs(study)
-    if unfinished := sum(result is None or result.status != "ok" for result in jobs.values()):
-        text += f" Of {wording.count(len(jobs), 'job')}, {unfinished} gave no result."
-    return text
-
-
-def _protocol(study: Study) -> str:
-    protocol, counts = study.plan.protocol, study.plan.splits.values()
-    fewest, most = min(counts, default=0), max(counts, default=0)
+    protocols = {_protocol(plan.protocols[dataset]) for dataset in plan.splits}
+    if len(protocols) != 1:
+        return f"{text}, each split in its own way."
+    fewest, most = min(plan.splits.values()), max(plan.splits.values())
     splits = wording.count(most, "split") if fewest == most else f"{fewest} to {most} splits"
-    if protocol["kind"] == "kfold":
-        return f"{protocol['folds']}-fold cross-validation ({splits} of each)"
+    return f"{text}, by {protocols.pop()} ({splits}{' of each' if len(plan.splits) > 1 else ''})."
+
+
+def _protocol(protocol: dict[str, Any]) -> str:
+    if column := protocol.get("split_column"):
+        return f"the parts that the column {column} gives"
     if protocol["kind"] == "given":
-        return "each dataset's own training and test parts"
-    share = f"{100 * protocol['train_share']:.3g}%"
-    return f"hold-out with {share} of the rows to train ({splits} of each)"
+        return "the data's own training and test parts"
+    if protocol["kind"] == "kfold":
+        text = f"{protocol['folds']}-fold cross-validation"
+    else:
+        text = f"hold-out with {100 * protocol['train_share']:.3g}% of the rows to train"
+    if protocol.get("stratify"):
+        text = f"stratified {text}"
+    return f"{text}, grouped by {protocol['groups']}" if protocol.get("groups") else text
 
 
 def datasets(study: Study) -> Section:
     rows = []
     for name, splits in study.plan.splits.items():
+        shape, credit = [MISSING] * 4, "not loaded"
         if facts := study.datasets.get(name):
             shape = [f"{number:,}" for number in (facts.rows, facts.features, facts.labels)]
-            rows.append(
-                [name, *shape, f"{facts.labels_per_row:.3f}", str(splits), facts.credit or MISSING]
-            )
-        else:
-            rows.append([name, *[MISSING] * 4, str(splits), "not loaded"])
+            shape.append(f"{facts.labels_per_row:.3f}")
+            credit = facts.credit or facts.source or MISSING
+        rows.append([name, *shape, str(splits), credit])
     header = ["Dataset", "Rows", "Features", "Labels", "Labels per row", "Splits", "Credit"]
-    return Section(
-        "datasets",
-        "Datasets",
-        [Table("datasets", "Size and origin of each dataset", header, rows, "lrrrrrp")],
+    by_protocol = defaultdict(list)
+    for name in study.plan.splits:
+        by_protocol[_protocol(study.plan.protocols[name])].append(name)
+    note = " ".join(
+        f"{wording.listed(names) if len(by_protocol) > 1 else 'Protocol'}: {protocol}."
+        for protocol, names in by_protocol.items()
     )
+    table = Table("datasets", "Size and origin of each dataset", header, rows, "lrrrrrp", note)
+    return Section("datasets", "Datasets", [table])
 
 
-def problems(study: Study) -> Section | None:
-    """Jobs that failed, ran out of time, have not run, or used an approximation."""
-    splits = defaultdict(list)
-    for (dataset, method, split), result in _jobs(study).items():
-        if result is None:
-            splits[dataset, method, NOT_RUN, MISSING].append(split)
-        elif result.status != "ok":
-            splits[dataset, method, STATUS[result.status], result.reason].append(split)
-        elif result.approximation:
-            splits[dataset, method, "approximate", result.approximation].append(split)
+def tuning(study: Study) -> Section | None:
+    splits, searches = defaultdict(list), {}
+    for result in study.comparison:
+        if search := result.tuning:
+            splits[result.method, result.dataset, wording.settings(search.chosen)].append(
+                result.split
+            )
+            searches[result.method] = (
+                f"{result.method} chose among {wording.count(len(search.settings), 'setting')} by "
+                f"{search.measure}, over {wording.count(search.folds, 'fold')}."
+            )
     if not splits:
         return None
-    by_method = sorted(splits.items(), key=lambda item: item[0][1])
     rows = [
-        [method, dataset, _ranges(numbers), status, _shorten(reason) or MISSING]
-        for (dataset, method, status, reason), numbers in by_method
+        [method, dataset, wording.ranges(numbers), chosen]
+        for (method, dataset, chosen), numbers in sorted(
+            splits.items(), key=lambda item: item[0][0]
+        )
     ]
-    header = ["Method", "Dataset", "Splits", "Status", "Reason"]
-    table = Table("caveats", "Jobs with no result or an approximate one", header, rows, "llllp")
-    return Section("caveats", "Caveats", [table])
-
-
-def _shorten(reason: str) -> str:
-    return reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH] + "…"
-
-
-def _ranges(numbers: list[int]) -> str:
-    """0, 1, 2 and 5 as "0–2, 5"."""
-    starts = [n for n in numbers if n - 1 not in numbers]
-    ends = [n for n in numbers if n + 1 not in numbers]
-    return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True))
-
-
-def _results(study: Study) -> list[Result]:
-    return [*study.comparison, *(r for results in study.ablations.values() for r in results)]
-
-
-def _jobs(study: Study) -> dict[tuple[str, str, int], Result | None]:
-    """Every planned dataset, method or ablation, and split, with its result if there is one."""
-    plan = study.plan
-    results = {(r.dataset, r.method, r.split): r for r in _results(study)}
-    return {
-        (dataset, method, split): results.get((dataset, method, split))
-        for dataset, splits in plan.splits.items()
-        for method in [*plan.methods, *(a for a, on in plan.ablations.items() if dataset in on)]
-        for split in range(splits)
-    }
+    header = ["Method", "Dataset", "Splits", "Chosen"]
+    note = " ".join(["Each choice was made inside its split's training rows.", *searches.values()])
+    table = Table("tuning", "What each grid chose", header, rows, "lllp", note, most_rows=40)
+    return Section("tuning", "Tuning", [table])
 
 
 def provenance(study: Study) -> Section:
-    results = _results(study)
-    keys = dict.fromkeys(key for result in results for key in result.provenance)
+    results = all_results(study)
     rows = [
         [
-            "CPU" if key == "cpu" else key.capitalize(),
-            _distinct(r.provenance.get(key) for r in results),
+            _PROVENANCE_TITLES.get(key, key.capitalize()),
+            _distinct(result.provenance.get(key) for result in results),
         ]
-        for key in keys
+        for key in dict.fromkeys(key for result in results for key in result.provenance)
     ]
     if results:
         times = [(result.started, _own_seconds(study, result)) for result in results]
@@ -127,22 +109,19 @@ def provenance(study: Study) -> Section:
             ["Run", f"from {_moment(start)} to {_moment(end)} UTC"],
         ]
     rows += [[f"Checksum of {name}", facts.checksum] for name, facts in study.datasets.items()]
+    note = "Commit and version are those of mldf."
+    if any("-dirty" in value for _, value in rows):
+        note += " “-dirty” means that files differed from the commit."
     config = yaml.safe_dump(
         study.plan.config, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
-    return Section(
-        "provenance",
-        "Provenance",
-        [
-            Paragraph(
-                "Every number here is computed from the study's result files. In the study's "
-                "folder, results.csv holds each score, tables/ the tables as CSV, Markdown and "
-                "LaTeX, and figures/ the figures as PNG and PDF."
-            ),
-            Table("provenance", "Code, hardware and data", ["Item", "Value"], rows, "lp"),
-            Listing("Configuration", config),
-        ],
+    text = (
+        "Every number here is computed from the study's result files. In the study's folder, "
+        "results.csv holds each score, tables/ the tables and figures/ the figures."
     )
+    table = Table("provenance", "Code, hardware and data", ["Item", "Value"], rows, "lp", note)
+    listing = Folded("Configuration", [Listing("The study's config", config)])
+    return Section("provenance", "Provenance", [Paragraph(text), table, listing])
 
 
 def _own_seconds(study: Study, result: Result) -> float:
@@ -153,7 +132,7 @@ def _own_seconds(study: Study, result: Result) -> float:
         other.wall_seconds
         for other in study.comparison
         if (other.dataset, other.split) == (result.dataset, result.split)
-        and other.method in (*SUBJECTS, NO_REUSE)
+        and other.method in REUSE_VARIANTS
     )
     return max(result.wall_seconds - shared, 0)
 

@@ -1,0 +1,110 @@
+"""The numbers behind the claims, curves and ablations, as CSV files for programs to read."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import permutations, product
+
+from mldf.inspection.removal_effects import Effects, RemovalEffects, removal_effects
+from mldf.study import verdicts
+from mldf.study.results import Curve, Result, Study
+from mldf.study.store import slug
+
+Rows = Iterator[Sequence[object]]
+SUPPORT = {1: "favours", 0: "undecided", -1: "opposes"}
+
+
+def paper_files(study: Study) -> dict[str, list[Sequence[object]]]:
+    """Each file's rows, the header first, by its path in the study's folder."""
+    return {
+        "claims.csv": list(_claims(study)),
+        "curves.csv": list(_curves(study)),
+        "ablations.csv": list(_ablation_scores(study)),
+        "label-removal.csv": list(_label_removal(study)),
+        **_matrix_files(study),
+    }
+
+
+def _matrix_files(study: Study) -> dict[str, list[Sequence[object]]]:
+    """Label removal's mean changes, with a row per deleted label and a column per scored one."""
+    return {
+        f"matrices/label-removal-{slug(dataset)}-{score}.csv": list(
+            _matrix(removal.labels, effects)
+        )
+        for dataset, removal in removals_by_dataset(study).items()
+        for score, effects in (("accuracy", removal.accuracy), ("brier", removal.brier))
+    }
+
+
+def finished(results: Sequence[Result]) -> list[Result]:
+    return [result for result in results if result.status == "ok"]
+
+
+def removals_by_dataset(study: Study) -> dict[str, RemovalEffects]:
+    results = finished(study.ablations.get("label_removal", []))
+    removals = {
+        dataset: [r.removal for r in results if r.dataset == dataset and r.removal]
+        for dataset in study.plan.splits
+    }
+    return {dataset: removal_effects(splits) for dataset, splits in removals.items() if splits}
+
+
+def _claims(study: Study) -> Rows:
+    fields = (
+        "dataset",
+        "measure",
+        "rival",
+        "splits",
+        "gain",
+        "margin",
+        "p_value",
+        "adjusted_p_value",
+    )
+    yield "claim", "method", *fields, "outcome"
+    for claim in verdicts.judge_claims(study):
+        for judgement in claim.judgements:
+            for cell in judgement.cells:
+                values = (getattr(cell, field) for field in fields)
+                yield claim.key, judgement.subject, *values, SUPPORT[cell.support]
+
+
+def _curves(study: Study) -> Rows:
+    def layers(experiment: str, result: Result, method: str, curves: dict[str, Curve]) -> Rows:
+        for measure, curve in curves.items():
+            key = experiment, result.dataset, method, measure, result.split
+            for layer, (train, test) in enumerate(zip(curve.train, curve.test, strict=True), 1):
+                # Six places keep a full study's many layers small enough to track.
+                yield *key, layer, round(train, 6), round(test, 6), curve.kept
+
+    yield "experiment", "dataset", "method", "measure", "split", "layer", "train", "test", "kept"
+    for result in finished(study.comparison):
+        yield from layers("comparison", result, result.method, result.curves)
+    for result, subject in product(
+        finished(study.ablations.get("layer_overrun", [])), verdicts.SUBJECTS
+    ):
+        yield from layers(
+            "layer_overrun", result, subject, verdicts.overrun_curves(result, subject)
+        )
+
+
+def _ablation_scores(study: Study) -> Rows:
+    yield "ablation", "dataset", "method", "measure", "split", "value"
+    for entry in verdicts.reuse_scores(study).entries():
+        if entry[0] in verdicts.reuse_datasets(study):
+            yield "feature_reuse", *entry
+    for entry in verdicts.overrun_scores(study).entries():
+        yield "layer_overrun", *entry
+
+
+def _matrix(labels: list[str], effects: Effects) -> Rows:
+    yield "deleted", *labels
+    for label, changes in zip(labels, effects.change.tolist(), strict=True):
+        yield label, *(None if math.isnan(change) else change for change in changes)
+
+
+def _label_removal(study: Study) -> Rows:
+    yield "dataset", "score", "deleted", "scored", "change", "noise_floor", "marked"
+    for dataset, removal in removals_by_dataset(study).items():
+        for score, effects in ("accuracy", removal.accuracy), ("brier", removal.brier):
+            for (i, deleted), (j, scored) in permutations(enumerate(removal.labels), 2):
+                values = float(effects.change[i, j]), float(effects.floor[j])
+                yield dataset, score, deleted, scored, *values, int(effects.marked[i, j])

@@ -1,0 +1,213 @@
+"""The first screen: which method is best, by how much, and how sure that is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from mldf.report import wording
+from mldf.report.comparison import Comparison
+from mldf.report.document import Answer, Chart, Finding
+from mldf.report.figures.gaps import draw_gaps
+from mldf.report.sections import caveats
+from mldf.report.sections.overview import measure_meaning, method_meaning
+from mldf.study.scoreboard import Gap
+
+ENOUGH_SPLITS = 5  # with fewer, Student's t asks for over three standard errors
+_CLAIM_OUTCOMES = {
+    "undecided": "undecided",
+    "too few splits to say": "with too few splits to say",
+    "not tested": "not tested",
+}
+
+
+def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
+    """`findings` are those of the other sections, whose verdicts are counted here."""
+    cautions = [*_too_few_splits(comparison), *caveats.cautions(comparison.study)]
+    if not comparison.scored:
+        return Answer("No method gave a score.", cautions=caveats.cautions(comparison.study))
+    if not comparison.mean_ranks:
+        text = "On no dataset does every method have a score. The tables give those that exist."
+        return Answer("The methods cannot be ranked.", [text], cautions)
+
+    measure, reference = comparison.main_measure, comparison.plan.reference
+    means = comparison.rankings[measure.name].means
+    # Equal ranks are put in the order of the main measure.
+    ranked = sorted(means, key=lambda m: (comparison.mean_ranks[m], -measure.sign * means[m]))
+    best, *others = ranked
+    if others:
+        rival = max(others, key=lambda method: measure.sign * means[method])
+        headline, named = _headline(comparison, best, others), [best, rival]
+        sentences = [
+            _standing(comparison, best, others[0]),
+            _gap(comparison, best, rival, f"Its {wording.in_sentence(measure)}"),
+            _tests(comparison, best, rival),
+        ]
+        if reference in others:
+            sentences.append(_reference_standing(comparison, reference, best, rival))
+            named.append(reference)
+    else:
+        score = _number(comparison, means[best])
+        headline, named = f"{best} scores {score} in {wording.in_sentence(measure)}.", [best]
+        sentences = ["That is its mean. No other method has a score to compare it with."]
+    meanings = {method: method_meaning(comparison, method) for method in named}
+    return Answer(
+        headline,
+        [sentence for sentence in [*sentences, _claims(findings)] if sentence],
+        [*_left_out(comparison), *cautions],
+        meanings | {measure.title: measure_meaning(measure)},
+        _chart(comparison, ranked) if others else None,
+    )
+
+
+def _headline(comparison: Comparison, best: str, others: Sequence[str]) -> str:
+    """A method is called best only if it ranks first and is clearly ahead of every other one."""
+    ranks, measure = comparison.mean_ranks, wording.in_sentence(comparison.main_measure)
+    if tied := [method for method in others if ranks[method] == ranks[best]]:
+        return f"{wording.listed([best, *tied], most=3)} share the first rank."
+    gaps = {method: comparison.gap(best, method) for method in others}
+    if ahead := [method for method, gap in gaps.items() if gap and gap.gain < 0]:
+        return (
+            f"{best} ranks first overall, but trails {wording.listed(ahead, most=2)} in {measure}."
+        )
+    intervals = {method: gap.interval if gap else None for method, gap in gaps.items()}
+    if close := [method for method, ends in intervals.items() if ends and ends[0] <= 0]:
+        return f"{best} ranks first, but is not clearly ahead of {wording.listed(close, most=2)}."
+    if None in intervals.values():
+        return f"{best} ranks first, but the splits cannot tell how sure that is."
+    if len(others) == 1:
+        return f"{best} is better than {others[0]}."
+    return f"{best} is the best of the {len(others) + 1} methods."
+
+
+def _standing(comparison: Comparison, best: str, second: str) -> str:
+    ranks, measures = comparison.mean_ranks, comparison.common_measures
+    rankings = [comparison.rankings[measure.name] for measure in measures]
+    datasets = {dataset for ranking in rankings for dataset in ranking.datasets}
+    if len(datasets) == len(measures) == 1:
+        return ""
+    over = [
+        wording.count(n, noun)
+        for n, noun in [(len(datasets), "dataset"), (len(measures), "measure")]
+        if n > 1
+    ]
+    text = (
+        f"Over {wording.listed(over)}, {best} has a mean rank of {ranks[best]:.2f}, against "
+        f"{ranks[second]:.2f} for {second}."
+    )
+    if len(measures) == 1:
+        return text
+    firsts = sum(ranking.ranks[best] <= min(ranking.ranks.values()) + 1e-9 for ranking in rankings)
+    share = "every measure" if firsts == len(measures) else f"{firsts} of the measures"
+    return f"{text} It ranks first on {share if firsts else 'no single measure'}."
+
+
+def _gap(comparison: Comparison, method: str, rival: str, subject: str) -> str:
+    """Return the method's mean in the main measure, and how far that is from the rival's."""
+    mean = comparison.rankings[comparison.main_measure.name].means[method]
+    text, gap = f"{subject} is {_number(comparison, mean)}", comparison.gap(method, rival)
+    if gap is None:
+        return f"{text}."
+    if gap.gain == 0:
+        return f"{text}, level with {rival}."
+    side = "better" if gap.gain > 0 else "worse"
+    text += f", which is {_number(comparison, abs(gap.gain))} {side} than {rival}"
+    if gap.interval is None:
+        return f"{text}."
+    low, high = sorted(end if gap.gain > 0 else -end for end in gap.interval)
+    return f"{text} (95% interval {_number(comparison, low)} to {_number(comparison, high)})."
+
+
+def _tests(comparison: Comparison, method: str, rival: str) -> str:
+    pairs = comparison.pairings(method, rival)
+    if len(pairs) < 2:
+        return ""
+    ahead = sum(pair.gain > 0 for pair in pairs)
+    text = f"It is ahead of {rival} in {ahead} of {len(pairs)} comparisons by dataset and measure"
+    outcomes = [pair.outcome for pair in pairs if pair.p_value is not None]
+    if not outcomes:
+        return f"{text}."
+    wins, losses = outcomes.count(1), outcomes.count(-1)
+    if not wins and not losses:
+        return f"{text}, but no single difference is significant."
+    return f"{text}: significantly better in {wins or 'none'}, and worse in {losses or 'none'}."
+
+
+def _reference_standing(comparison: Comparison, reference: str, best: str, rival: str) -> str:
+    ranks = comparison.mean_ranks
+    place = 1 + sum(rank < ranks[reference] for rank in ranks.values())
+    text = f"The reference, {reference}, is in place {place} of {len(ranks)}."
+    if reference == rival:  # its gap has been given
+        return text
+    subject = f"Its {wording.in_sentence(comparison.main_measure)}"
+    return f"{text} {_gap(comparison, reference, best, subject)}"
+
+
+def _claims(findings: Sequence[Finding]) -> str:
+    verdicts = Counter(finding.verdict for finding in findings if finding.verdict)
+    if not verdicts:
+        return ""
+    outcomes = (
+        f"{n} {_CLAIM_OUTCOMES.get(verdict, verdict)}" for verdict, n in verdicts.most_common()
+    )
+    return f"The paper's {wording.count(verdicts.total(), 'claim')}: {wording.listed(outcomes)}."
+
+
+def _number(comparison: Comparison, value: float) -> str:
+    """A small gap gets up to two more places, so that it does not read as zero."""
+    usual = comparison.decimals[comparison.main_measure.name]
+    places = next((p for p in range(usual, usual + 3) if round(value, p)), usual)
+    return f"{value:z.{places}f}".replace("-", "−")
+
+
+def _left_out(comparison: Comparison) -> list[str]:
+    found, wanted = [], comparison.plan.reference
+    if wanted and comparison.reference not in (wanted, None):
+        found.append(f"The reference, {wanted}, has no score, so {comparison.reference} stands in.")
+    used = comparison.rankings[comparison.main_measure.name].datasets
+    if absent := [dataset for dataset in comparison.datasets if dataset not in used]:
+        found.append(
+            f"Ranks and gaps leave out {wording.listed(absent, most=3)}, where a score is missing."
+        )
+    return [" ".join(found)] if found else []
+
+
+def _too_few_splits(comparison: Comparison) -> list[str]:
+    """The one place that says so, with the cure."""
+    plan, found = comparison.plan, []
+    few = {dataset: n for dataset, n in plan.splits.items() if n < ENOUGH_SPLITS}
+    if not few or not comparison.reference:
+        return []
+    fewest, most = min(few.values()), max(few.values())
+    splits = wording.count(most, "split") if fewest == most else f"{fewest} to {most} splits"
+    where = f" of {wording.listed(few, most=3)}" if len(few) < len(plan.splits) else ""
+    effect = "there is no test" if most == 1 else "only a large gap can be significant"
+    found.append(f"With {splits}{where}, {effect}.")
+    given = [dataset for dataset in few if plan.protocols[dataset]["kind"] == "given"]
+    if len(given) < len(few):
+        entries = (e for e in plan.config.get("datasets", []) if isinstance(e, dict))
+        own = any("repeats" in entry and entry.get("name") in few for entry in entries)
+        cure = "raise the dataset's own repeats in the config" if own else "add --config repeats=10"
+        found.append(f"For more, {cure} and run the study again; finished fits are kept.")
+    if given:
+        found.append("A given test part is one split: for more, use protocol: {kind: kfold}.")
+    return [" ".join(found)]
+
+
+def _chart(comparison: Comparison, ranked: Sequence[str]) -> Chart:
+    measure = comparison.main_measure
+    baseline = comparison.reference if comparison.reference in ranked else ranked[0]
+    gaps = {m: None if m == baseline else comparison.gap(m, baseline) for m in ranked}
+    found = [gap for gap in gaps.values() if gap]
+    caption = "Methods are in order of mean rank."
+    if any(gap.interval for gap in found):
+        caption += " A bar is the 95% interval of the mean."
+    if any(len(gap.by_dataset) > 1 for gap in found):
+        caption += " A tick is one dataset."
+
+    def signed(gap: Gap) -> str:
+        return ("+" if gap.gain > 0 else "") + _number(comparison, gap.gain)
+
+    gains = {method: signed(gap) for method, gap in gaps.items() if gap}
+    title = f"Gain over {baseline} in {wording.in_sentence(measure)}"
+    alt = f"{title}, where more is better. " + "; ".join(f"{m}: {g}" for m, g in gains.items())
+    return Chart("gaps", title, caption, partial(draw_gaps, gaps, gains, baseline, measure), alt)
