@@ -1,4 +1,4 @@
-"""Single-output estimators on a label matrix."""
+"""Other people's estimators on a label matrix: one copy per label, and their scores."""
 
 import copy
 from typing import Any, NamedTuple, Self
@@ -8,6 +8,8 @@ from scipy.special import expit
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+
+_SOURCES = ("predict_proba", "decision_function", "predict")  # of scores, best first
 
 
 class _Constant(NamedTuple):
@@ -39,49 +41,86 @@ class PerLabel:
         return model
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return np.column_stack([_scores(model, X) for model in self.models])
+        return label_scores(self, X, len(self.models))
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.column_stack(
-            [
-                model.predict(X) if hasattr(model, "predict") else _scores(model, X) > 0.5
-                for model in self.models
-            ]
-        )
+        def decide(model: Any) -> np.ndarray:
+            return (
+                model.predict(X) if hasattr(model, "predict") else label_scores(model, X, 1) > 0.5
+            )
 
-
-def _scores(model: Any, X: Any) -> np.ndarray:
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X)).reshape(X.shape[0], -1)[:, -1]
-    return label_scores(model, X, 1)[:, 0]
+        return np.column_stack([decide(model) for model in self.models])
 
 
 def label_scores(estimator: Any, X: Matrix, n_labels: int) -> np.ndarray:
-    """Return any fitted multi-output estimator's scores as rows × labels in [0, 1]."""
-    if hasattr(estimator, "predict_proba"):
-        scores = estimator.predict_proba(X)
-        if isinstance(scores, list):
-            pairs = zip(scores, estimator.classes_, strict=True)
-            scores = np.column_stack([_share_of_ones(*pair) for pair in pairs])
-        elif n_labels == 1 and np.ndim(getattr(estimator, "classes_", None)) == 1:
-            scores = _share_of_ones(scores, estimator.classes_)
-    elif hasattr(estimator, "decision_function"):
-        scores = expit(estimator.decision_function(X))
-    else:
-        scores = estimator.predict(X)
+    """Return any fitted estimator's scores, (n_rows, n_labels), squeezed into 0 to 1."""
+    scores, source = _raw_scores(estimator, X, n_labels)
+    return expit(scores) if source == "decision_function" else np.clip(scores, 0, 1)
+
+
+def ranking_scores(estimator: Any, X: Matrix, n_labels: int) -> tuple[np.ndarray, str]:
+    """Return scores in exactly the estimator's order, and the name of the method that gave them.
+
+    They are (n_rows, n_labels) and finite, and 0.5 parts no from yes. Decision values go through
+    the sigmoid. Other scores stay as they are, even outside 0 to 1.
+    """
+    scores, source = _raw_scores(estimator, X, n_labels)
+    return _strict_sigmoid(scores) if source == "decision_function" else np.nan_to_num(
+        scores
+    ), source
+
+
+def _raw_scores(estimator: Any, X: Matrix, n_labels: int) -> tuple[np.ndarray, str]:
+    if isinstance(estimator, PerLabel):
+        return _raw_scores_per_label(estimator.models, X)
+    name = type(estimator).__name__
+    source = next((method for method in _SOURCES if hasattr(estimator, method)), None)
+    if source is None:
+        raise InputError(f"{name} has none of the methods {', '.join(_SOURCES)}.")
+    scores = getattr(estimator, source)(X)
+    if source == "predict_proba":
+        scores = _chance_of_yes(scores, getattr(estimator, "classes_", None), X.shape[0], n_labels)
     scores = np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores, np.float64)
     if scores.ndim == 1:
         scores = scores[:, None]
-    name = type(estimator).__name__
     if scores.shape != (X.shape[0], n_labels):
         raise InputError(f"{name} gave scores of shape {scores.shape} for {n_labels} labels.")
     if np.isnan(scores).any():
         raise InputError(f"{name} gave scores that are not numbers.")
-    return np.clip(scores, 0, 1)
+    return scores, source
 
 
-def _share_of_ones(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """A label that was constant in training has one class, which may be either."""
-    if len(classes) == 1:
-        return np.full(len(probabilities), float(classes[0]))
-    return probabilities[:, -1]
+def _raw_scores_per_label(models: list[Any], X: Matrix) -> tuple[np.ndarray, str]:
+    columns, sources = zip(*(_raw_scores(model, X, 1) for model in models), strict=True)
+    scores, source = np.hstack(columns), min(sources, key=_SOURCES.index)
+    if source == "decision_function":
+        constant = [isinstance(model, _Constant) for model in models]
+        scores[:, constant] = np.where(scores[:, constant], np.inf, -np.inf)
+    return scores, source
+
+
+def _chance_of_yes(found: Any, classes: Any, n_rows: int, n_labels: int) -> Any:
+    """`predict_proba` may give a column per label, or for each label a column per class."""
+
+    def last_class(columns: np.ndarray, classes: Any) -> np.ndarray:
+        # A label that was constant in training has one class, which may be either.
+        if classes is not None and len(classes) == 1:
+            return np.full(n_rows, float(classes[0]))
+        return np.asarray(columns).reshape(n_rows, -1)[:, -1]
+
+    if isinstance(found, list) and np.ndim(found[0]) == 2:
+        pairs = zip(found, [None] * len(found) if classes is None else classes, strict=True)
+        return np.column_stack([last_class(*pair) for pair in pairs])
+    if n_labels == 1 and not hasattr(found, "toarray"):
+        return last_class(found, classes if np.ndim(classes) == 1 else None)
+    return found
+
+
+def _strict_sigmoid(values: np.ndarray) -> np.ndarray:
+    """The sigmoid of 37 and of 100 is the same float, so such ties are moved one float apart."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    steps = np.arange(len(distinct))
+    bits = expit(distinct).view(np.int64)  # floats from 0 to 1 are ordered as their bits are
+    rising = np.maximum.accumulate(bits - steps) + steps
+    at_most_one = np.float64(1).view(np.int64) - steps[::-1]
+    return np.minimum(rising, at_most_one).view(np.float64)[positions].reshape(values.shape)

@@ -12,7 +12,7 @@ from mldf.base.estimator import MultiLabelClassifier, draw_seed
 from mldf.cascade.loop import HeldOut, LayerInput, Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.core.matrices import Matrix, row_batches
-from mldf.measures import Measure
+from mldf.measures import MEASURES, Measure
 from mldf.storage import require
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class CascadeClassifier(MultiLabelClassifier):
     n_jobs: int | None
     random_state: Any
     _bytes_per_score = 40
+    _measure_names = tuple(MEASURES)  # those that it can be grown for, if it takes a `measure`
 
     def _measure(self) -> Measure:
         raise NotImplementedError

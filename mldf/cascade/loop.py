@@ -98,7 +98,9 @@ class Track:
     stages: list[Stage] = field(default_factory=list)  # only without held-out rows
     n_kept: int = 0  # the depth of the best layer
     kept_train: np.ndarray | None = None
+    kept_test: np.ndarray | None = None
     seconds: float = 0.0
+    cpu_seconds: float = 0.0
 
     @property
     def stopped(self) -> bool:
@@ -120,7 +122,7 @@ class Track:
         score = self.judge.score(train)
         entry = {"layer": len(self.history) + 1, "score": score, "reused": reused}
         if not self.stopped and self._is_best(score):
-            self.n_kept, self.kept_train = len(self.history) + 1, train
+            self.n_kept, self.kept_train, self.kept_test = len(self.history) + 1, train, test
         if held_out is None or test is None:
             self.stages.append(Stage(layer, reuse))
         else:
@@ -154,14 +156,15 @@ def grow(
 
 
 def _add_layer(trainer: Trainer, depth: int, group: list[Track], held_out: HeldOut | None) -> None:
-    started = time.perf_counter()
+    started, cpu_started = time.perf_counter(), time.process_time()
     layer, train = trainer.fit_layer(depth, group[0].train)
     test = held_out and layer.transform(held_out.inputs, group[0].test, trainer.n_threads)
-    shared_seconds = time.perf_counter() - started
+    shared_seconds, shared_cpu = time.perf_counter() - started, time.process_time() - cpu_started
     for track in group:
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         track.advance(layer, train, test, held_out)
         track.seconds += shared_seconds + time.perf_counter() - started
+        track.cpu_seconds += shared_cpu + time.process_time() - cpu_started
 
 
 def replay(

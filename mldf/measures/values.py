@@ -40,8 +40,10 @@ def label_f1(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) ->
     return f1(*label_counts(Y, P, weights))
 
 
-def label_auc(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """A tie counts half. A label with one class only is left out."""
+def label_auc(
+    Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None, tie: float = 0.5
+) -> np.ndarray:
+    """A tied pair counts `tie`. A label with one class only is left out."""
     values = np.full(Y.shape[1], np.nan)
     for label in range(Y.shape[1]):
         relevant = Y[:, label].astype(bool)
@@ -56,7 +58,8 @@ def label_auc(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None = None) -
         if pairs := below[-1] * positive_weights.sum():
             beaten = below[negatives.searchsorted(positives, "left")]
             beaten_or_tied = below[negatives.searchsorted(positives, "right")]
-            values[label] = ((beaten + beaten_or_tied) * positive_weights).sum() / (2 * pairs)
+            credit = (1 - tie) * beaten + tie * beaten_or_tied
+            values[label] = (credit * positive_weights).sum() / pairs
     return values
 
 

@@ -1,4 +1,4 @@
-"""The ablation that grows a cascade past its best layer. It returns fields of a Result."""
+"""The ablations that have fits of their own. Each returns fields of a Result."""
 
 from typing import Any
 
@@ -10,10 +10,22 @@ from mldf.cascade.representation import Judge
 from mldf.cascade.reuse import REUSE_RULES
 from mldf.core.matrices import Matrix
 from mldf.inspection.evaluation import evaluate
+from mldf.inspection.label_removal import label_removal, removal_labels
 from mldf.learners.mldf import MLDFClassifier
 from mldf.measures import MEASURES
 from mldf.study.cascades import curve_of
+from mldf.study.study_data import Split, StudyData
 from mldf.trees.estimator import PCTForestClassifier
+
+
+def ablate(
+    name: str, data: StudyData, protocol: dict[str, Any], rows: Split, seed: int, threads: int
+) -> dict[str, Any]:
+    if name == "layer_overrun":
+        return layer_overrun(*rows, seed=seed, n_jobs=threads)
+    first_train, _ = data.splitter.rows(protocol, 0)  # so that every split deletes the same labels
+    chosen, names = removal_labels(data.dataset.Y[first_train]), data.dataset.label_names
+    return label_removal(*rows, label_names=names, chosen=chosen, seed=seed, n_jobs=threads)
 
 
 def layer_overrun(

@@ -1,16 +1,17 @@
 """A cascade in the comparison: one fit per measure, with the layers that they share fitted once."""
 
-import time
 from typing import Any
 
-import numpy as np
-
-from mldf.cascade.base import CascadeClassifier, start_cascade
-from mldf.cascade.loop import Track, grow
-from mldf.cascade.representation import Judge
-from mldf.core.matrices import Matrix
+from mldf.cascade.base import CascadeClassifier
+from mldf.cascade.each_measure import grow_for_each, measures_of
+from mldf.cascade.loop import Track, Trainer
 from mldf.measures import MEASURES
+from mldf.study.fits import Fit, Fits
 from mldf.study.results import Curve
+from mldf.study.study_data import Split
+from mldf.trees.forest import UNLIMITED_DEPTH
+
+_OWN_FUNCTION = "its own function"
 
 
 def is_cascade(estimator: Any) -> bool:
@@ -22,22 +23,42 @@ def curve_of(track: Track) -> Curve:
     return Curve(track.n_kept, train, test)
 
 
-def score_cascade(
-    estimator: CascadeClassifier,
-    X_train: Matrix,
-    Y_train: np.ndarray,
-    X_test: Matrix,
-    Y_test: np.ndarray,
-) -> dict[str, Any]:
-    """Return a Result's `scores`, `seconds` and `curves`: those of six separate fits."""
-    started = time.perf_counter()
-    trainer, held_out = start_cascade(estimator, X_train, Y_train, X_test, Y_test)
-    setup_seconds = time.perf_counter() - started
-    tracks = {name: estimator._track(Judge(measure, Y_train)) for name, measure in MEASURES.items()}
-    grow(trainer, list(tracks.values()), estimator.max_layers, held_out)
-    curves = {name: curve_of(track) for name, track in tracks.items()}
+def fit_cascade(estimator: Any, split: Split, measures: list[str] | None) -> Fits:
+    """Grow for each named measure that the cascade knows; the others share its default fit."""
+    possible = measures_of(estimator)
+    wanted: dict[str, Any] = {name: name for name in measures or possible if name in possible}
+    default = estimator.measure if isinstance(estimator.measure, str) else _OWN_FUNCTION
+    if measures is None or len(wanted) < len(measures):
+        wanted[default] = estimator.measure
+    trainer, cascades = grow_for_each(estimator, wanted, *split)
+    fits = {
+        name: Fit(scores, decisions, track.seconds, track.cpu_seconds, name)
+        for name, (track, scores, decisions) in cascades.items()
+    }
+    # A curve of F1 would have its thresholds chosen on the test rows, so there is none.
+    curves = {name: curve_of(each.track) for name, each in cascades.items() if name in MEASURES}
+    params = _forest_settings(trainer, estimator.max_layers, split.X_train.shape[1])
+    return Fits(
+        fits.get(default), fits, {"curves": curves, "default_measure": default, "params": params}
+    )
+
+
+def score_cascade(estimator: Any, *split: Any) -> dict[str, Any]:
+    """Return a Result's `scores` and `curves` for the six measures, from a `Split`'s fields."""
+    curves = fit_cascade(estimator, Split(*split), list(MEASURES)).fields["curves"]
+    scores = {name: curve.test[curve.kept - 1] for name, curve in curves.items()}
+    return {"scores": scores, "curves": curves}
+
+
+def _forest_settings(trainer: Trainer, max_layers: int, n_features: int) -> dict[str, Any]:
+    """What the estimator's arguments do not show: each layer's forests, if they are ours."""
+    recipe = getattr(trainer, "recipe", None)
+    if recipe is None:
+        return {}
+    layers = [recipe(depth, n_features) for depth in range(1, max_layers + 1)]
+    depths = [max(growth.max_depth for growth, _ in layer) for layer in layers]
     return {
-        "scores": {name: curve.test[curve.kept - 1] for name, curve in curves.items()},
-        "seconds": {name: setup_seconds + track.seconds for name, track in tracks.items()},
-        "curves": curves,
+        "forest_cuts": ["best" if growth.best_cuts else "random" for growth, _ in layers[0]],
+        "forest_trees_by_layer": [max(n_trees for _, n_trees in layer) for layer in layers],
+        "forest_depth_by_layer": [None if depth == UNLIMITED_DEPTH else depth for depth in depths],
     }

@@ -15,7 +15,7 @@ from mldf.study.config_files import merge, read_layers
 from mldf.study.config_methods import MethodEntry, check_method, method_entries
 from mldf.study.measuring import check_measure, describe_measure, read_measures
 from mldf.study.results import StudyManifest
-from mldf.study.splits import check_row_count, count_splits
+from mldf.study.splits import count_splits, split_rows
 
 # A key that is left out here has no default, so that adding one changes no fingerprint.
 _PROTOCOL_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -170,8 +170,8 @@ def _dataset(
         if "path" not in entry and (options or paths):
             raise InputError(f"{', '.join(options | paths)} applies only with a path")
         protocol = _own_protocol(entry, protocol)
-        if not paths and name in CATALOGUE:
-            check_row_count(protocol, CATALOGUE[name].rows)
+        if not paths and name in CATALOGUE and protocol["kind"] != "given":
+            split_rows(protocol, 0, CATALOGUE[name].rows)
         found = {key: _locate(written, folders) for key, written in paths.items()}
         if len(found) == 2 and found["path"].samefile(found["test_path"]):
             raise InputError("path and test_path are the same file")

@@ -108,7 +108,10 @@ class Curve:
 
 @dataclass(frozen=True)
 class ByLabel:
-    """Test scores by label, in the order of `DatasetFacts.label_names`. None is undefined."""
+    """Test scores by label, in the order of `DatasetFacts.label_names`. None is undefined.
+
+    A cascade's come from its fit for the macro measure, or else for the study's first measure.
+    """
 
     support: list[int]  # test rows that have the label
     auc: list[float | None]
@@ -163,12 +166,16 @@ class Result:
     cpu_seconds: float | None = None  # the whole job's, as `wall_seconds`; None in format 1
     measure_cpu_seconds: dict[str, float] = field(default_factory=dict)  # as `seconds`
     # Cascades only: for each measure in `scores`, the measure that its fit was grown for.
-    # Where the two differ, the score comes from the cascade's default fit.
+    # Where the two differ, the score comes from the cascade's default fit. With `keep_scores`,
+    # this, the times and the curves also cover measures that the study does not list.
     grown_for: dict[str, str] = field(default_factory=dict)
+    default_measure: str = ""  # the one that a cascade's default fit is grown for
+    score_source: str = ""  # of others: "predict_proba", "decision_function" or "predict"
+    paper_macro_auc: float | None = None  # macro-AUC with a tie counting as right
     per_label: bool = False  # whether one copy was fitted for each label
     per_label_reason: str = ""  # if the config did not ask for that: the error that led to it
     tuning: Tuning | None = None
-    by_label: ByLabel | None = None  # of a cascade's default fit
+    by_label: ByLabel | None = None
     warnings: list[str] = field(default_factory=list)  # about the split or the fit; one line each
     measure_notes: dict[str, str] = field(default_factory=dict)  # why it is NaN, or a caveat
     scores_checksum: str = ""  # with `keep_scores`: the SHA-256 of the scores' file

@@ -1,61 +1,116 @@
-"""Fit any scikit-learn-style estimator on one split, and take the six measures."""
+"""Fit any scikit-learn-style estimator on one split, and take a study's measures on its output."""
 
 import copy
-import time
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from mldf.base.per_label import PerLabel, label_scores
-from mldf.inspection.evaluation import evaluate
-from mldf.study.cascades import is_cascade, score_cascade
+from mldf.base.per_label import PerLabel, ranking_scores
+from mldf.measures import MEASURES, find_measure, values
+from mldf.study.cascades import fit_cascade, is_cascade
+from mldf.study.fits import Fit, Fits, Stopwatch
+from mldf.study.measuring import MeasureError, one_line, read_measures, take_measure
+from mldf.study.results import ByLabel
+from mldf.study.study_data import Split
+
+Measures = list[dict[str, Any]]  # as from `read_measures`
+_DECIMALS_BY_LABEL = 4
 
 
-class Split(NamedTuple):
-    X_train: Any
-    Y_train: np.ndarray
-    X_test: Any
-    Y_test: np.ndarray
+def score_estimator(
+    estimator: Any, split: Split, measures: Measures | None = None, per_label: bool | None = None
+) -> dict[str, Any]:
+    """Return the fields of a Result; by default, for the six measures."""
+    measures = measures or read_measures(None)
+    fits = fit_estimator(estimator, split, [measure["name"] for measure in measures], per_label)
+    return fits.fields | score_fits(fits, split.Y_test, measures)
 
 
-def score_estimator(estimator: Any, split: Split) -> dict[str, Any]:
-    """Return the fields of a Result. A cascade is fitted for each measure, and others once."""
-    takes_sparse, takes_label_sets = _abilities(estimator)
+def fit_estimator(
+    estimator: Any, split: Split, measures: list[str] | None, per_label: bool | None = None
+) -> Fits:
+    """Fit on the training rows and score the test rows.
+
+    A cascade is grown for each of the named measures that it can be; with None, for all it can.
+    `per_label` says whether to fit one copy per label. With None, that is the last resort for an
+    estimator that does not declare that it takes a label matrix.
+    """
+    takes_sparse, takes_label_matrix = _abilities(estimator)
     if sparse.issparse(split.X_train) and not takes_sparse:
         split = split._replace(X_train=split.X_train.toarray(), X_test=split.X_test.toarray())
+    # scikit-learn's LabelBinarizer garbles a narrow label matrix of more than 256 labels.
+    split = split._replace(Y_train=split.Y_train.astype(np.int64))
+    if per_label:
+        return _fit_once(PerLabel(estimator), split, per_label=True)
     if is_cascade(estimator):
-        return score_cascade(estimator, *split)
+        return fit_cascade(estimator, split, measures)
     if isinstance(estimator, Pipeline) and is_cascade(estimator[-1]):
-        return _score_after_steps(estimator, split)
+        return _fit_cascade_after_steps(estimator, split, measures)
+    if takes_label_matrix or per_label is False:
+        return _fit_once(estimator, split)
+    return _fit_or_fall_back(estimator, split)
 
-    started = time.perf_counter()
-    fitted = estimator if takes_label_sets else copy.deepcopy(estimator)
-    try:
-        fitted.fit(split.X_train, split.Y_train)
-    except ValueError as error:
-        # Many multi-label estimators do not declare themselves so, and only trying tells.
-        if takes_label_sets:
-            raise
-        print(f"Fitting once per label, since the label matrix was refused: {error}")
-        started = time.perf_counter()
+
+def score_fits(fits: Fits, Y: np.ndarray, measures: Measures) -> dict[str, Any]:
+    """Return the fields of a Result that depend on its measures. `Y` is the test rows' labels."""
+    names = [measure["name"] for measure in measures]
+    scores, notes = {}, {}
+    for name, measure in zip(names, measures, strict=True):
+        fit = fits.for_measure(name)
         try:
-            fitted = PerLabel(estimator).fit(split.X_train, split.Y_train)
-        except Exception as second:
-            if str(second) == str(error):
-                raise
-            raise ValueError(f"{second} (on one label; on all labels at once: {error})") from second
-    P = label_scores(fitted, split.X_test, split.Y_test.shape[1])
-    seconds = time.perf_counter() - started
+            scores[name] = take_measure(measure, Y, fit.scores, fit.predictions)
+            note = _caveat(measure, scores[name], fit, fits.fields.get("score_source"))
+        except MeasureError as error:
+            scores[name], note = math.nan, str(error)
+        if note:
+            notes[name] = note
 
-    scores = evaluate(split.Y_test, P, _own_predictions(fitted, split))
+    def shown(name: str) -> Fit:
+        return fits.for_measure(name if name in names else names[0])
+
+    def rounded(column: np.ndarray) -> list[float | None]:
+        return [None if math.isnan(x) else x for x in column.round(_DECIMALS_BY_LABEL).tolist()]
+
+    by_label = ByLabel(
+        support=Y.sum(axis=0).tolist(),
+        auc=rounded(values.label_auc(Y, shown("macro_auc").scores)),
+        average_precision=rounded(
+            values.label_average_precision(Y, shown("macro_average_precision").scores)
+        ),
+        f1=rounded(values.label_f1(Y, shown("macro_f1").predictions)),
+    )
+    paper_auc = None
+    if "macro_auc" in names or not fits.grown:
+        lenient = values.label_auc(Y, shown("macro_auc").scores, tie=1)
+        paper_auc = MEASURES["macro_auc"].mean(lenient)
+    # A cascade's further fits stay on record, so that a later measure finds its time.
+    timed = {name: fits.for_measure(name) for name in [*names, *fits.grown]}
     return {
         "scores": scores,
-        "seconds": dict.fromkeys(scores, seconds),
-        "approximation": str(getattr(fitted, "approximation_", "") or ""),
+        "measure_notes": notes,
+        "seconds": {name: fit.seconds for name, fit in timed.items()},
+        "measure_cpu_seconds": {name: fit.cpu_seconds for name, fit in timed.items()},
+        "grown_for": {name: fit.grown_for for name, fit in timed.items() if fit.grown_for},
+        "by_label": by_label,
+        "paper_macro_auc": paper_auc,
     }
+
+
+def _caveat(measure: dict[str, Any], value: float, fit: Fit, source: str | None) -> str:
+    if math.isnan(value):
+        return "undefined on these test rows: it leaves out every row or label"
+    takes = None if "function" in measure else find_measure(measure["name"]).takes
+    if takes == "scores" and source == "predict" and np.isin(fit.scores, (0, 1)).all():
+        return "the estimator gives only 0 and 1, so most of its ranking is ties"
+    if takes == "probabilities" and source == "decision_function":
+        return "taken on the sigmoid of decision values, which are no probabilities"
+    if takes == "probabilities" and not 0 <= fit.scores.min() <= fit.scores.max() <= 1:
+        return "taken on scores that were cut to the range from 0 to 1"
+    return ""
 
 
 def _abilities(estimator: Any) -> tuple[bool, bool]:
@@ -69,16 +124,48 @@ def _abilities(estimator: Any) -> tuple[bool, bool]:
     return tags.input_tags.sparse, multi_label or tags.target_tags.multi_output
 
 
-def _score_after_steps(pipeline: Pipeline, split: Split) -> dict[str, Any]:
+def _fit_once(estimator: Any, split: Split, **fields: Any) -> Fits:
+    watch = Stopwatch()
+    estimator.fit(split.X_train, split.Y_train)
+    return _score_fitted(estimator, split, watch, fields)
+
+
+def _fit_or_fall_back(estimator: Any, split: Split) -> Fits:
+    """Many multi-label estimators do not declare themselves so, and only trying tells."""
+    whole = copy.deepcopy(estimator)
+    watch = Stopwatch()
+    try:
+        whole.fit(split.X_train, split.Y_train)
+    except ValueError as error:
+        reason = one_line(error)
+        print(f"Fitting once per label, since the label matrix was refused: {reason}")
+        try:
+            return _fit_once(PerLabel(estimator), split, per_label=True, per_label_reason=reason)
+        except Exception as second:
+            if str(second) == str(error):
+                raise
+            raise ValueError(f"{second} (on one label; on all labels at once: {error})") from second
+    return _score_fitted(whole, split, watch, {})
+
+
+def _score_fitted(fitted: Any, split: Split, watch: Stopwatch, fields: dict[str, Any]) -> Fits:
+    scores, source = ranking_scores(fitted, split.X_test, split.Y_test.shape[1])
+    times = watch.read()
+    predictions = None if source == "predict" else _own_predictions(fitted, split)
+    fit = Fit(scores, scores > values.THRESHOLD if predictions is None else predictions, *times)
+    approximation = str(getattr(fitted, "approximation_", "") or "")
+    return Fits(fit, {}, fields | {"score_source": source, "approximation": approximation})
+
+
+def _fit_cascade_after_steps(pipeline: Pipeline, split: Split, measures: list[str] | None) -> Fits:
     """The steps before a cascade are fitted once, and their time counts for every measure."""
-    started = time.perf_counter()
+    watch = Stopwatch()
     if len(pipeline) > 1:
         steps = pipeline[:-1]
         X_train = steps.fit_transform(split.X_train, split.Y_train)
         split = split._replace(X_train=X_train, X_test=steps.transform(split.X_test))
-    shared = time.perf_counter() - started
-    fields = score_cascade(pipeline[-1], *split)
-    return {**fields, "seconds": {name: shared + own for name, own in fields["seconds"].items()}}
+    shared = watch.read()
+    return fit_cascade(pipeline[-1], split, measures).after(*shared)
 
 
 def _own_predictions(fitted: Any, split: Split) -> np.ndarray | None:
@@ -87,6 +174,8 @@ def _own_predictions(fitted: Any, split: Split) -> np.ndarray | None:
         return None
     predictions = fitted.predict(split.X_test)
     predictions = np.asarray(predictions.toarray() if sparse.issparse(predictions) else predictions)
-    if predictions.size != split.Y_test.size or not np.isin(predictions, (0, 1)).all():
+    if predictions.size != split.Y_test.size:
         return None
-    return predictions.reshape(split.Y_test.shape)
+    if not any(np.isin(predictions, pair).all() for pair in ((0, 1), (-1, 1))):
+        return None
+    return predictions.reshape(split.Y_test.shape) > 0

@@ -52,6 +52,7 @@ class MLDFPlusClassifier(CascadeClassifier):
         **COMMON_PARAMETERS,
     }
     _parts = PARTS
+    _measure_names = (*MEASURES, *F1_MEASURES)
     _bytes_per_score = 100
 
     def __init__(

@@ -1,0 +1,179 @@
+"""Preparing a dataset for a study: check its splits, and store it for the jobs in one .npz file."""
+
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.errors import InputError
+from mldf.core.files import atomic_path
+from mldf.core.matrices import Matrix
+from mldf.datasets.catalogue import CATALOGUE, REMOTE_FILES
+from mldf.datasets.dataset import Dataset
+from mldf.storage import Damaged, container, values
+from mldf.study.config import DatasetEntry
+from mldf.study.reading import read_entry, take_apart
+from mldf.study.results import DatasetFacts
+from mldf.study.splits import SplitError, Splitter
+from mldf.study.study_data import StudyData, no_positive_warning
+from mldf.tables.frames import make_frame
+
+_LAYOUT = 2  # a file of another layout is made again, not migrated
+_DESCRIBED = ("name", "feature_names", "label_names", "credit", "n_train", "input_shape")
+_SPLITTER_ARRAYS = ("groups", "given", "folds")
+
+
+def check_splits(entry: DatasetEntry, data: StudyData | None = None) -> list[str]:
+    """Raise `SplitError` if a split is impossible, and return warnings about those that are poor.
+
+    Without `data`, it reads the dataset.
+    """
+    with _naming(entry):
+        data = data or read_entry(entry)
+        groups, absent = data.splitter.groups, dict[str, None]()
+        n_poor, tests = 0, set()
+        for split in range(entry.splits):
+            train, test = data.splitter.rows(entry.protocol, split)
+            if groups is not None and len(both := test[np.isin(groups[test], groups[train])]):
+                raise SplitError(
+                    f"row {both[0] + 1} is a test row, but its {entry.options['groups']} also has "
+                    "training rows; move one or the other, or leave groups out"
+                )
+            labels = data.unlearnable_labels(train)
+            absent |= dict.fromkeys(labels)
+            n_poor += bool(labels)
+            tests.add(hash(np.sort(test).tobytes()))
+    warnings = list(data.warnings)
+    if absent:
+        where = f" of {n_poor} of its {entry.splits} splits" if entry.splits > 1 else ""
+        warnings.append(no_positive_warning(list(absent), where))
+    if len(tests) < entry.splits:
+        warnings.append(f"only {len(tests)} of its {entry.splits} splits differ; use fewer repeats")
+    return [f"dataset {entry.name!r}: {warning}" for warning in warnings]
+
+
+def prepare_dataset(entry: DatasetEntry, path: Path, fingerprint: str) -> DatasetFacts:
+    """Read the dataset, check its splits and write it to `path`."""
+    with _naming(entry):
+        data = read_entry(entry)
+    check_splits(entry, data)
+    _write(Path(path), data, fingerprint)
+    dataset, groups = data.dataset, data.splitter.groups
+    return DatasetFacts(
+        name=entry.name,
+        rows=dataset.X.shape[0],
+        features=dataset.X.shape[1],
+        labels=dataset.Y.shape[1],
+        labels_per_row=float(dataset.Y.sum(axis=1).mean()),
+        checksum=data.checksum,
+        credit=dataset.credit,
+        fingerprint=fingerprint,
+        source=entry.source or _address(entry.name),
+        label_names=dataset.label_names,
+        label_rows=dataset.Y.sum(axis=0).tolist(),
+        groups=None if groups is None else int(groups.max()) + 1,
+        warnings=data.warnings,
+    )
+
+
+def read_prepared(path: Path) -> StudyData:
+    """Raises `InputError` if the file is damaged or of another layout."""
+    with Path(path).open("rb") as file:
+        try:
+            with np.load(file) as stored:
+                return _rebuild(dict(stored))
+        except (
+            ValueError,
+            LookupError,
+            EOFError,
+            OSError,
+            BadZipFile,
+            zlib.error,
+            Damaged,
+        ) as error:
+            raise InputError(f"{path} is damaged or out of date: {error}") from None
+
+
+@contextmanager
+def _naming(entry: DatasetEntry) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        kind = SplitError if isinstance(error, SplitError) else InputError
+        raise kind(f"dataset {entry.name!r}: {error}") from None
+
+
+def _address(name: str) -> str:
+    if name not in CATALOGUE:
+        return "built-in"
+    files = sorted(CATALOGUE[name].files, key=lambda file: -REMOTE_FILES[name, file].size)
+    return REMOTE_FILES[name, files[0]].url
+
+
+def _write(path: Path, data: StudyData, fingerprint: str) -> None:
+    dataset = data.dataset
+    arrays = {"Y": dataset.Y.astype(np.uint8), **_matrix_arrays("X", dataset.X)}
+    arrays |= {name: getattr(data.splitter, name) for name in _SPLITTER_ARRAYS}
+    columns = {}  # for each column that is not numbers: its different values, and their type
+    if dataset.raw is not None:
+        numbers, others = take_apart(dataset)
+        arrays |= _matrix_arrays("numbers", numbers)
+        coded = {name: column.astype("category").cat for name, column in others.items()}
+        arrays["codes"] = np.array([column.codes for column in coded.values()])
+        for name, column in coded.items():
+            columns[name] = list(map(str, column.categories)), str(others[name].dtype)
+
+    encoder = io.BytesIO()
+    container.write(encoder, *values.describe(dataset.table_encoder))
+    arrays["table_encoder"] = np.frombuffer(encoder.getvalue(), np.uint8)
+    description = {
+        "layout": _LAYOUT,
+        "dataset": {name: getattr(dataset, name) for name in _DESCRIBED},
+        "study": {"checksum": data.checksum, "fingerprint": fingerprint, "warnings": data.warnings},
+        "columns": columns,
+    }
+    arrays["description"] = np.frombuffer(json.dumps(description, default=int).encode(), np.uint8)
+    with atomic_path(path) as draft:
+        np.savez(draft, **{name: array for name, array in arrays.items() if array is not None})
+
+
+def _rebuild(arrays: dict[str, np.ndarray]) -> StudyData:
+    description = json.loads(arrays["description"].tobytes())
+    if description["layout"] != _LAYOUT:
+        raise ValueError(f"its layout is {description['layout']}")
+    encoder = values.rebuild(*container.read(io.BytesIO(arrays["table_encoder"].tobytes())))
+    raw = None
+    if columns := description["columns"]:
+        others = {}
+        for codes, (name, (texts, dtype)) in zip(arrays["codes"], columns.items(), strict=True):
+            others[name] = pd.Series(pd.Categorical.from_codes(codes, texts)).astype(dtype)
+        raw = make_frame(encoder.input_names, _matrix("numbers", arrays), others)
+    fields = description["dataset"]
+    fields["input_shape"] = fields["input_shape"] and tuple(fields["input_shape"])
+    dataset = Dataset(
+        X=_matrix("X", arrays), Y=arrays["Y"], raw=raw, table_encoder=encoder, **fields
+    )
+    splitter = Splitter(dataset.Y, *(arrays.get(name) for name in _SPLITTER_ARRAYS))
+    return StudyData(dataset, splitter, **description["study"])
+
+
+def _matrix_arrays(name: str, matrix: Matrix) -> dict[str, Any]:
+    if isinstance(matrix, np.ndarray):
+        return {name: matrix}
+    parts = ("data", "indices", "indptr", "shape")
+    return {f"{name}.{part}": getattr(matrix, part) for part in parts}
+
+
+def _matrix(name: str, arrays: dict[str, np.ndarray]) -> Matrix:
+    if name in arrays:
+        return arrays[name]
+    parts = tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
+    return sparse.csr_matrix(parts, shape=tuple(arrays[f"{name}.shape"]))

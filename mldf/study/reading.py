@@ -1,0 +1,138 @@
+"""From a config's dataset entry to its rows, groups and parts."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.matrices import Matrix
+from mldf.datasets.dataset import Dataset
+from mldf.datasets.loading import read_dataset
+from mldf.encoding.categories import Categories
+from mldf.study.config import DatasetEntry
+from mldf.study.splits import SplitError, Splitter
+from mldf.study.study_data import StudyData
+from mldf.tables import frames
+from mldf.tables.cells import show, show_some, tidy
+
+_TRAINING = ("train", "training")
+_VALIDATION = ("val", "valid", "validation", "dev")
+_TEST = ("test", "testing")
+
+
+def read_entry(entry: DatasetEntry) -> StudyData:
+    options = dict(entry.options)
+    group_column, split_column = (
+        tidy(options.pop(key)) if key in options else None for key in ("groups", "split_column")
+    )
+    columns = [name for name in dict.fromkeys([group_column, split_column]) if name]
+    data = read_dataset(
+        Path(entry.path) if entry.path else entry.name, _setting_aside(options, columns)
+    )
+    warnings: list[str] = []
+    if entry.test_path:
+        own = {key: options.get(key) for key in ("id_column",) if options.get(key) in columns}
+        test_options = _setting_aside(own, columns)
+        test = read_dataset(Path(entry.test_path), test_options, like=data, with_labels=True)
+        warnings += _left_out(data, test)
+        data = _joined(data, test, columns)
+
+    splitter = Splitter(data.Y)
+    if data.n_train is not None:
+        splitter.given = (np.arange(len(data.Y)) >= data.n_train).astype(int)
+    if split_column and entry.protocol["kind"] == "kfold":
+        splitter.folds = _fold_numbers(_cells(data, split_column))
+    elif split_column:
+        splitter.given = _train_or_test(_cells(data, split_column), warnings)
+    if group_column:
+        splitter.groups = pd.factorize(_cells(data, group_column))[0]
+    return StudyData(data, splitter, data.checksum, warnings=warnings)
+
+
+def take_apart(data: Dataset) -> tuple[Matrix, dict[str, pd.Series]]:
+    """Return the raw rows as `frames.make_frame` takes them: numbers, and the other columns."""
+    encoder = data.table_encoder
+    raw = encoder.typed(data.frame)
+    others = {name: frames.column(raw, name).reset_index(drop=True) for name in encoder.encoders}
+    return frames.numbers(frames.without(raw, others), encoder.input_names), others
+
+
+def _setting_aside(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:
+    """A column may be named only once, and the identifier is set aside anyway."""
+    if not columns:
+        return options
+    others = {
+        key: [name for name in options[key] if tidy(name) not in columns]
+        for key in ("drop", "categorical")
+        if key in options
+    }
+    identifier = tidy(options.get("id_column") or "")
+    return options | others | {"set_aside": [name for name in columns if name != identifier]}
+
+
+def _left_out(train: Dataset, test: Dataset) -> list[str]:
+    warnings = []
+    if test.unknown_labels:
+        unknown = show_some(test.unknown_labels)
+        warnings.append(f"labels that only the test file has are left out: {unknown}")
+    unseen = [
+        name
+        for name, encoder in train.table_encoder.encoders.items()
+        if isinstance(encoder, Categories) and encoder.unseen(frames.column(test.frame, name))
+    ]
+    if unseen:
+        warnings.append(
+            f"categories that only the test file has count as missing, in {show_some(unseen)}"
+        )
+    return warnings
+
+
+def _joined(train: Dataset, test: Dataset, columns: list[str]) -> Dataset:
+    def stack(upper: Matrix, lower: Matrix) -> Matrix:
+        if sparse.issparse(upper) or sparse.issparse(lower):
+            return sparse.vstack([sparse.csr_matrix(upper), sparse.csr_matrix(lower)], "csr")
+        return np.vstack([upper, lower])
+
+    raw = None
+    if train.raw is not None:
+        (numbers, others), (more_numbers, more) = take_apart(train), take_apart(test)
+        others = {name: pd.concat([others[name], more[name]], ignore_index=True) for name in others}
+        names = train.table_encoder.input_names
+        raw = frames.make_frame(names, stack(numbers, more_numbers), others)
+    return replace(
+        train,
+        X=stack(train.X, test.X),
+        Y=np.vstack([train.Y, test.Y]),
+        n_train=len(train.Y),
+        raw=raw,
+        set_aside=pd.concat([train.set_aside[columns], test.set_aside[columns]], ignore_index=True),
+    )
+
+
+def _cells(data: Dataset, column: str) -> pd.Series:
+    cells = data.set_aside[column].str.strip()
+    if len(blank := np.flatnonzero(cells == "")):
+        more = f" and in {len(blank) - 1:,} more" if len(blank) > 1 else ""
+        raise SplitError(f"column {show(column)} is blank in row {blank[0] + 1}{more}")
+    return cells
+
+
+def _train_or_test(cells: pd.Series, warnings: list[str]) -> np.ndarray:
+    words = cells.str.casefold()
+    if len(strange := cells[~words.isin([*_TRAINING, *_VALIDATION, *_TEST])].unique()):
+        raise SplitError(
+            f"column {show(cells.name)} holds {show_some(list(strange))}, not train or test; if it "
+            f"names folds, add protocol: {{kind: kfold, folds: {words.nunique()}}} to the dataset"
+        )
+    if n_rows := int(words.isin(_VALIDATION).sum()):
+        warnings.append(f"its validation rows ({n_rows:,}) are among the training rows")
+    return words.isin(_TEST).to_numpy(int)
+
+
+def _fold_numbers(cells: pd.Series) -> np.ndarray:
+    """Folds are in the order of their names; of their values, if all are numbers."""
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return pd.factorize(cells.str.casefold() if numbers.isna().any() else numbers, sort=True)[0]
