@@ -188,6 +188,9 @@ def test_lists_of_zeros_and_ones_go_by_position(spell):
         (["NA", "a", None, "null", float("nan"), pd.NA], [[], ["a"], [], [], [], []]),
         (["NA|EU", "NA", ""], [["NA", "EU"], ["NA"], []]),
         (["['a']", "None", "[None]"], [["a"], [], []]),
+        (["[NA]", '{NA,"b c"}', '[NA, "b"]'], [["NA"], ["NA", "b c"], ["NA", "b"]]),
+        (['c("NA", NA)', "c(NA)"], [["NA"], []]),
+        (["10", "11"], [["10"], ["11"]]),
         (["None", "Mild"], [["None"], ["Mild"]]),
     ],
 )
@@ -230,6 +233,7 @@ def test_a_doubtful_separator_is_offered_first(mark):
     [
         (["a", "?"], "unknown"),
         (["a,b", "a,b;c"], "one of ',', ';'"),
+        (["a,b", "c|d", "a,c"], "one of ',', '|'"),
         (["a", "a,b\nc"], "one of ',', '\\n'"),
         (["x", "Arts / Film", "Arts / Music"], "one of ' / '"),
         (["b / c", "a / b, d / b"], "one of ',', ' / '"),

@@ -51,6 +51,8 @@ SAME_TABLE = {
         sep=" ", index_label=False
     ),
     "r row names as words": FRAME.set_axis(list("uvwxyz")).to_csv(sep="\t", index_label=False),
+    "r row names, trailing commas": FRAME.to_csv(index_label=False).replace("\n", ",\n"),
+    "r row names, titles": "Ponds\n\n" + FRAME.to_csv(index_label=False),
     "utf-32": CSV.encode("utf-32"),
     "joined files": FRAME[:3].to_csv(index=False) + FRAME[3:].to_csv(index=False),
     "booleans": FRAME.astype(dict.fromkeys(["shade", *LABELS], bool)).to_csv(index=False),

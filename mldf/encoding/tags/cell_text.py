@@ -37,6 +37,8 @@ def read_text(text: str, depth: int = 0) -> Tags | str:
     text = _SQL_CAST.sub("", text)
     is_bracketed = _BRACKETED.fullmatch(text)
     inside = text[1:-1].strip()
+    if is_bracketed and inside == "NA":  # a null only among numbers
+        return [inside]
     if (is_bracketed or text == "()") and (found := literals.constants(inside)) is not None:
         return found
     is_words = not _STRUCTURE.search(text, 1) and not _RECORD.match(text)

@@ -154,13 +154,8 @@ class _Column:
             self.refuse(
                 min(texts), f"gives each tag a value; keep only the tags that apply, {unless}"
             )
-        widths = set(map(len, tags))
-        if (
-            len(widths) == 1
-            and min(widths) > 1
-            and set("".join(tags)) == {"0", "1"}
-            and len(tags) > 1
-        ):
+        are_bits = set("".join(tags)) == {"0", "1"} and len(set(map(len, tags))) == 1
+        if are_bits and len(tags) > 1 and any(tag[0] == "0" != tag for tag in tags):
             self.refuse(
                 min(texts), f"may be one digit for each label; write it as [1, 0], {unless}"
             )

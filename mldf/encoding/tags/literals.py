@@ -48,7 +48,7 @@ def parse(text: str) -> Any:
     """Return the text's lists and dicts, whose single values are strings or None."""
     if '"' in text and _POSTGRES_ARRAY.fullmatch(text):  # its unquoted items may hold any sign
         items = re.findall(_POSTGRES_ITEM, text[1:-1], re.DOTALL)
-        return [_unquote(item) if item[0] == '"' else _constant(item) for item in items]
+        return [_unquote(item) if item[0] == '"' else item for item in items if item != "NULL"]
     value = _Parser(text).items("", 0)
     if isinstance(value, dict) or len(set(map(type, value))) > 1:
         raise NotALiteral
@@ -110,6 +110,9 @@ class _Parser:
                 if apart or not listed or not isinstance(listed[-1], str):
                     raise NotALiteral
                 keyed[listed.pop()] = self._value(self._next(), depth)
+            elif token[0].strip() == "NA" and closing in ("]", "}"):  # a null only in R's c()
+                listed.append("NA")
+                apart = False
             elif token["bare"] and (found := constants(token["bare"])) and depth:
                 listed += found
                 apart = False

@@ -65,8 +65,9 @@ def all_scored(tags: Collection[str]) -> bool:
 
 class Undecided(InputError):
     def __init__(self, texts: Collection[str], marks: list[str]) -> None:
-        both = (text for text in texts if all(mark in text for mark in marks))
-        self.example = next(both, None) or next(text for text in texts if marks[0] in text)
+        having = ([text for text in texts if mark in text] for mark in marks)
+        rarest = min(filter(None, having), key=len)
+        self.example = max(rarest, key=lambda text: sum(mark in text for mark in marks))
         whole = " (the last keeps each cell whole)" if marks[0] not in (*_USUAL, "\n") else ""
         super().__init__(
             f"cannot tell what separates the tags, as in {show(self.example)}; set the tag "

@@ -68,7 +68,8 @@ def find_layout(lines: list[str], request: Request) -> Layout:
 
     names = [tidy(cell) for cell in first]
     names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
-    if set(map(len, rest)) == {len(names) + 1} and not _blank_tail(rest):
+    end = -_blank_tail([first, *rest]) or None
+    if set(map(len, rest)) == {len(names) + 1} and not _blank_tail([row[:end] for row in rest]):
         quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
         if quoted or _are_row_names([cells[0].strip() for cells in rest], delimiter):
             names.insert(0, "")  # R's write.table gives its row names no heading
