@@ -50,8 +50,11 @@ def _six_scores(method: str, dataset: str, repeat: int) -> list[float]:
     split = split_of(dataset, repeat)
     if method in PEERS:
         return list(evaluate(split.Y_test, PEERS[method](split)).values())
-    model = MLDFPlusClassifier(random_state=repeat)
-    model._parts = PARTS - {method}
+
+    class Ablated(MLDFPlusClassifier):
+        _without = method if method in PARTS else None
+
+    model = Ablated(random_state=repeat)
     if method in ("one layer", "three layers"):
         model.set_params(max_layers=1 if method == "one layer" else 3)
     return list(score_estimator(model, split)["scores"].values())

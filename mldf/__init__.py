@@ -48,7 +48,7 @@ _STORED_ESTIMATORS = (
     "mldf.learners.plus",
 )
 
-sys.meta_path.insert(0, OldNames())
+sys.meta_path.append(OldNames())
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:

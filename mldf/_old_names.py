@@ -1,11 +1,12 @@
-"""The module names of mldf 0.1.0 that its pickles and logged models hold."""
+"""The module names of mldf 0.1.0, which its pickles and logged models hold."""
 
-import sys
+from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+# Each old module, and the one that now has its classes and public functions under the same names.
 _MOVED = {
     "_per_label": "base.per_label",
     "_pyfunc": "tracking.pyfunc",
@@ -20,26 +21,33 @@ _MOVED = {
     "cascade.mldf": "learners.mldf",
     "cascade.patch_forests": "learners.gcforest.patch_forests",
     "cascade.plus": "learners.plus",
+    "cascade.plus.combiner": "learners.plus.combiner",
+    "cascade.plus.embedding": "learners.plus.old_types",
+    "cascade.plus.estimator": "learners.plus.estimator",
+    "cascade.plus.evidence": "learners.plus.evidence",
+    "cascade.plus.kernel_ridge": "learners.plus.kernel_ridge",
+    "cascade.plus.layer": "learners.plus.old_types",
     "cascade.scanned_level": "learners.gcforest.scanned_level",
     "cascade.scanning": "learners.gcforest.scanning",
     "cascade.windows": "learners.gcforest.windows",
     "datasets.columns": "base.old_state",
+    "measures.evaluation": "inspection.evaluation",
+    "study.dependence": "inspection.dependence",
     "trees.growing": "trees.kernels.growing",
 }
-for _part in ("combiner", "embedding", "estimator", "evidence", "kernel_ridge", "layer"):
-    _MOVED[f"cascade.plus.{_part}"] = f"learners.plus.{_part}"
 
 
 class OldNames:
-    """An importer that answers an old name with the module that replaced it."""
+    """An importer that makes an old module, whose attributes are those of its successor."""
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        package, _dot, old = name.partition(".")
-        return ModuleSpec(name, self) if package == "mldf" and old in _MOVED else None  # type: ignore[arg-type]
+        if name.startswith("mldf.") and name.removeprefix("mldf.") in _MOVED:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        new = _MOVED[module.__name__.removeprefix("mldf.")]
-        sys.modules[module.__name__] = import_module(f"mldf.{new}")
+        successor = import_module(f"mldf.{_MOVED[module.__name__.removeprefix('mldf.')]}")
+        vars(module)["__getattr__"] = partial(getattr, successor)

@@ -40,22 +40,32 @@ class ForestLayer(NamedTuple):
 
     def gains(self, encoder: Bins) -> np.ndarray:
         gains = np.sum([forest.column_gains for fits in self.forests for forest in fits], axis=0)
-        if self.previous_bins is None:
-            return encoder.by_feature(gains)
-        previous, own = np.split(gains, [len(self.previous_bins.features)])
-        return np.append(encoder.by_feature(own), self.previous_bins.by_feature(previous))
+        return gains_by_input(gains, encoder, self.previous_bins)
 
     def check(self, given: LayerInput) -> int:
         require.that(type(given.encoder) is Bins, "a layer of forests has no bins")
         n_columns = len(given.encoder.features)
-        if given.n_previous:
-            n_columns += check_bins(self.previous_bins, given.n_previous, all_dense=True)
-        else:
-            require.that(self.previous_bins is None, "the first layer reads a layer before it")
+        n_columns += check_previous_bins(self.previous_bins, given.n_previous)
         for fits in require.items(self.forests, "forests"):
             for forest in require.items(fits, "folds"):
                 require.valid("forest", forest, n_columns, given.n_labels)
         return len(self.forests) * given.n_labels
+
+
+def gains_by_input(gains: np.ndarray, bins: Bins, previous_bins: Bins | None) -> np.ndarray:
+    """Turn gains by binned column into gains by feature, then by column of the previous layer."""
+    if previous_bins is None:
+        return bins.by_feature(gains)
+    previous, own = np.split(gains, [len(previous_bins.features)])
+    return np.append(bins.by_feature(own), previous_bins.by_feature(previous))
+
+
+def check_previous_bins(bins: Bins | None, n_previous: int) -> int:
+    """Check a stored layer's bins for the previous layer, and return their number of columns."""
+    if n_previous:
+        return check_bins(bins, n_previous, all_dense=True)
+    require.that(bins is None, "the first layer reads a layer before it")
+    return 0
 
 
 def join_previous(

@@ -5,6 +5,7 @@ package knows no model: a type declares itself with `stored`, and writes its che
 """
 
 import os
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -60,5 +61,6 @@ def read_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:  # until tracking uses mldf.load_model
-    return __import__("mldf").load_model(path)
+def load_model(path: str | os.PathLike[str]) -> Any:
+    """`mldf.load_model`, under the name by which code pickled with mldf 0.1.0 refers to it."""
+    return import_module("mldf").load_model(path)

@@ -1,4 +1,5 @@
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -8,15 +9,17 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
-from mldf import MLDFPlusClassifier, PCTForestClassifier, evaluate
-from mldf.learners.plus import kernel_ridge
+from mldf import MLDFPlusClassifier, PCTForestClassifier, evaluate, load_model
+from mldf.learners.plus import kernel_ridge, layer
 from mldf.learners.plus.combiner import fit_combiner
 from mldf.learners.plus.distances import distance_blocks
-from mldf.learners.plus.embedding import Embedding, Points
-from mldf.learners.plus.evidence import fit_evidence
-from mldf.learners.plus.leave_one_out import without_own_trace
+from mldf.learners.plus.evidence import Evidence
+from mldf.learners.plus.learner import TrainingRows
+from mldf.learners.plus.leave_one_out import debias_leave_one_out
 from mldf.learners.plus.objectives import objective_for
+from mldf.learners.plus.points import Inputs, PointEncoder, Points
 from mldf.measures import MEASURES
+from mldf.storage import registry, require, stored
 from mldf.study.cascades import score_cascade
 from mldf.trees import binning
 from tests.samples import awkward_rows, labelled_rows
@@ -47,7 +50,8 @@ def test_leave_one_out_scores_equal_refits(max_exact_rows, monkeypatch):
     rng = np.random.default_rng(0)
     points, Y = random_points(rng, 40, n_words=0), rng.integers(0, 2, (40, 3))
     weights = rng.uniform(0.5, 1.5, 40)
-    model, scores = kernel_ridge.fit_kernel_ridge(points, Y, weights, False, False, seed=0)
+    inputs = Inputs(None, points)
+    model, scores = kernel_ridge.KernelRidge.fit(TrainingRows(inputs, None, Y, weights), False)
 
     def similarity(a, b):
         return np.exp(-0.7 * cdist(a.dense, b.dense, "sqeuclidean")) + 1
@@ -66,24 +70,26 @@ def test_leave_one_out_scores_equal_refits(max_exact_rows, monkeypatch):
         return np.array([fitted_on(np.delete(np.arange(40), i), targets)[i] for i in range(40)])
 
     centred = Y - model.prior
-    expected = without_own_trace(left_out(centred) + model.prior, Y, weights, left_out(np.ones(40)))
+    expected = debias_leave_one_out(
+        left_out(centred) + model.prior, Y, weights, left_out(np.ones(40))
+    )
     assert scores == pytest.approx(expected, abs=1e-3)
     everything = fitted_on(np.arange(40), centred) + model.prior
-    assert model.scores(points) == pytest.approx(everything, abs=1e-3)
+    assert model.scores(inputs) == pytest.approx(everything, abs=1e-3)
 
 
 def test_a_learner_that_knows_nothing_leaves_no_trace():
     Y, weights = labelled_rows(30)[1], np.linspace(0.5, 1.5, 30)
     others = [np.average(np.delete(Y, i, 0), 0, np.delete(weights, i)) for i in range(30)]
-    assert np.ptp(without_own_trace(np.array(others), Y, weights), axis=0).max() < 1e-12
+    assert np.ptp(debias_leave_one_out(np.array(others), Y, weights), axis=0).max() < 1e-12
 
 
 @given(seeds)
 def test_evidence_is_the_highest_smoothed_share_among_a_rows_words(seed):
     rng = np.random.default_rng(seed)
-    words, weights = random_points(rng, 15, n_words=6).words, rng.uniform(0.5, 2, 15)
-    Y, present = (rng.random((15, 4)) < 0.2).astype(np.uint8), words.toarray()
-    model, left_out = fit_evidence(words, Y, weights)
+    inputs, weights = Inputs(None, random_points(rng, 15, n_words=6)), rng.uniform(0.5, 2, 15)
+    Y, present = (rng.random((15, 4)) < 0.2).astype(np.uint8), inputs.points.words.toarray()
+    model, left_out = Evidence.fit(TrainingRows(inputs, None, Y, weights))
 
     def strongest(row, weights):
         counted = present[:, present[row] > 0].T * weights
@@ -91,7 +97,7 @@ def test_evidence_is_the_highest_smoothed_share_among_a_rows_words(seed):
         return shares.max(axis=0) if len(shares) else model.prior
 
     for row in range(15):
-        assert model.scores(words)[row] == pytest.approx(strongest(row, weights))
+        assert model.scores(inputs)[row] == pytest.approx(strongest(row, weights))
         assert left_out[row] == pytest.approx(strongest(row, weights * (np.arange(15) != row)))
 
 
@@ -100,7 +106,7 @@ def test_points_are_finite_and_the_same_however_the_columns_are_stored(seed):
     X, _ = awkward_rows(seed, 200, 12, 1)
 
     def distances(X):
-        points = Embedding.learn(X).code(X).points
+        points = PointEncoder.learn(X).code(X).points
         return next(distance_blocks(points, points, False))[1]
 
     with pytest.MonkeyPatch.context() as patch:
@@ -185,6 +191,40 @@ def test_the_best_f1_is_that_of_the_best_threshold(seed):
     for name in ("micro_f1", "macro_f1"):
         measure = objective_for(name, 1).measure
         assert measure.score(y[:, None], scores[:, None]) == pytest.approx(best)
+
+
+def test_a_label_that_no_row_has_is_left_out_of_macro_f1():
+    Y = np.array([[1, 0], [0, 0]])
+    assert objective_for("macro_f1", 2).measure.score(Y, Y / 2 + 0.1) == 1
+
+
+def test_a_new_learner_needs_only_its_class_and_a_line_in_the_list(monkeypatch, tmp_path):
+    class Parity(NamedTuple):
+        """It knows what the others cannot learn from so few rows."""
+
+        odd_score: float
+
+        @staticmethod
+        def plan(rows):
+            return [{"odd_score": 0.9}] if rows.depth == 1 else []
+
+        @classmethod
+        def fit(cls, rows, odd_score):
+            return cls(odd_score), cls(odd_score).scores(rows.inputs)
+
+        def scores(self, inputs, n_threads=1):
+            return self.odd_score * (inputs.binned.dense.sum(axis=1, keepdims=True) % 2)
+
+        def check(self, widths, n_labels):
+            require.number(self.odd_score, "a score", most=1)
+
+    monkeypatch.setitem(registry.BY_TAG, "parity", None)  # so that the test leaves no type behind
+    monkeypatch.setitem(registry.BY_CLASS, Parity, None)
+    monkeypatch.setitem(layer.LEARNERS, "parity", stored("parity", "plus learner")(Parity))
+    X = np.random.default_rng(0).integers(0, 2, (300, 20))
+    Y = X.sum(axis=1, keepdims=True) % 2
+    MLDFPlusClassifier(random_state=0).fit(X[:100], Y[:100]).save(tmp_path / "model.mldf")
+    assert load_model(tmp_path / "model.mldf").score(X[100:], Y[100:]) == 1
 
 
 def test_a_measure_that_cannot_tell_right_from_wrong_is_refused():

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from mldf import load_dataset, load_model
+from mldf import evaluate, label_dependence, load_dataset, load_model
 from mldf.cli import main
 from tests.released.make_models import (
     CASES,
@@ -91,6 +91,16 @@ def test_a_pickle_opens_before_mldf_is_imported():
     code = "import joblib, sys; print(joblib.load(sys.argv[1]).n_layers_)"
     command = [sys.executable, "-c", code, ESTIMATORS / "plus-words.joblib"]
     assert subprocess.check_output(command, text=True) == "2\n"
+
+
+def test_pickled_code_finds_the_functions_that_moved():
+    def unpickled(module, name):
+        return pickle.loads(f"c{module}\n{name}\n.".encode())
+
+    assert unpickled("mldf.measures.evaluation", "evaluate") is evaluate
+    assert unpickled("mldf.study.dependence", "label_dependence") is label_dependence
+    model = unpickled("mldf.storage", "load_model")(ESTIMATORS / "forest-matrix.mldf")
+    assert_as_released(model, "forest-matrix")
 
 
 def test_other_missing_modules_are_still_missing():

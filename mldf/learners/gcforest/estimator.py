@@ -22,7 +22,7 @@ from mldf.learners.gcforest.scanning import SCAN_PARAMETERS
 from mldf.learners.gcforest.windows import plan_windows
 from mldf.measures import Measure
 from mldf.measures.confidence import log_top_score
-from mldf.trees.training import Growth
+from mldf.trees.kernels.training import Growth
 
 
 def _is_right(Y: np.ndarray, P: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from mldf.trees.binning import Bins, check_bins
 from mldf.trees.edges import as_float32
 from mldf.trees.estimator import count_candidates
 from mldf.trees.forest import UNLIMITED_DEPTH, Forest, grow_forest, tree_seeds
-from mldf.trees.training import Growth, TrainingSet
+from mldf.trees.kernels.training import Growth, TrainingSet
 
 KINDS = ("random", "completely_random")
 DEFAULT_MAX_PATCHES = 20_000

@@ -20,9 +20,9 @@ _MAX_EASY_PAIRS = 100_000
 
 @stored("combiner")
 class Combiner(NamedTuple):
-    prior: np.ndarray  # per label, float64
-    shared: np.ndarray  # per term, float64
-    own: np.ndarray  # (1 + learners) × labels, float64: an intercept, and a weight per learner
+    prior: np.ndarray  # (n_labels,), float64
+    shared: np.ndarray  # (2 * n_learners + N_CONTEXT_TERMS,), float64: the same for all labels
+    own: np.ndarray  # (1 + n_learners, n_labels), float64: each label's intercept and weights
 
     def scores(self, learners: Sequence[np.ndarray]) -> np.ndarray:
         logits = _weighted_sum(self.shared, _terms(learners, self.prior))
@@ -37,7 +37,7 @@ class Combiner(NamedTuple):
 def fit_combiner(
     learners: Sequence[np.ndarray], Y: np.ndarray, weights: np.ndarray, per_label: bool = True
 ) -> Combiner:
-    """`learners` hold scores of rows that they did not see."""
+    """Fit to each learner's out-of-sample scores of the training rows, (n_rows, n_labels)."""
     prior = np.average(Y, axis=0, weights=weights)
     # With many labels nearly all pairs are plain negatives, and a sample of those is enough.
     easy = (Y == 0) & (np.mean(learners, axis=0) < 0.05)
@@ -61,12 +61,13 @@ def fit_combiner(
 
 
 def _soft_logit(scores: np.ndarray, margin: float = 0.01) -> np.ndarray:
+    """Return a logit that stays finite at 0 and 1."""
     scores = np.clip(scores, 0, 1)
     return np.log((scores + margin) / (1 + margin - scores))
 
 
 def _terms(learners: Sequence[np.ndarray], prior: np.ndarray) -> Iterator[np.ndarray]:
-    """Two terms per learner, then the context: each broadcasts to rows × labels."""
+    """Yield the shared regression's inputs, which each broadcast to (n_rows, n_labels)."""
     yield from map(_soft_logit, learners)
     yield from (4 * scores - 2 for scores in learners)
     mean = np.mean([np.clip(scores, 0, 1) for scores in learners], axis=0)
@@ -77,10 +78,11 @@ def _terms(learners: Sequence[np.ndarray], prior: np.ndarray) -> Iterator[np.nda
     yield frequency
     yield (frequency - frequency.mean()) * _soft_logit(mean) / 3
     yield _soft_logit(top)
-    yield np.where(mean == top, _soft_logit(second), _soft_logit(top))  # the strongest rival
+    yield np.where(mean == top, _soft_logit(second), _soft_logit(top))  # the best other label
 
 
 def _disagreements(learners: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    """Yield the inputs of a label's correction: 1, then each learner's logit minus their mean."""
     logits = [_soft_logit(scores) for scores in learners]
     mean = np.mean(logits, axis=0)
     yield np.ones_like(mean)

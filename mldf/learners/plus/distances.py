@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mldf.core.jit import kernel
-from mldf.learners.plus.embedding import Points
+from mldf.learners.plus.points import Points
 
 _BLOCK_CELLS = 1 << 21
 
@@ -14,9 +14,10 @@ _BLOCK_CELLS = 1 << 21
 def distance_blocks(
     points: Points, landmarks: Points, manhattan: bool
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Yield rows and their distances: squared Euclidean, or Manhattan over the dense part.
+    """Yield slices of the rows, and their distances, (n_rows_in_slice, n_landmarks).
 
-    Products are taken in float64, where the rounding that depends on the batch does not show.
+    A distance is squared Euclidean; with `manhattan`, the dense part's is Manhattan. Products are
+    taken in float64, so that a row's float32 scores do not depend on its batch.
     """
     by_feature = np.ascontiguousarray(landmarks.dense.T, np.float32 if manhattan else np.float64)
     words = landmarks.words.astype(np.float64)
@@ -46,7 +47,7 @@ def distance_blocks(
 
 @kernel
 def _add_manhattan(points: np.ndarray, by_feature: np.ndarray, sums: np.ndarray) -> None:
-    """Takes the landmarks 512 at a time, so that they stay in the cache."""
+    """Add the distances to `sums`, for 512 landmarks at a time so that they stay in the cache."""
     for first in range(0, by_feature.shape[1], 512):
         for row in range(len(points)):
             out = sums[row, first : first + 512]

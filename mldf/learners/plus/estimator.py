@@ -13,12 +13,13 @@ from mldf.cascade.loop import Track, Trainer
 from mldf.cascade.representation import Judge
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
-from mldf.learners.plus.embedding import Embedding
-from mldf.learners.plus.layer import PARTS, PlusTrainer
+from mldf.learners.plus.layer import PlusTrainer
+from mldf.learners.plus.learner import TrainingRows
 from mldf.learners.plus.objectives import F1_MEASURES, objective_for
+from mldf.learners.plus.points import PointEncoder
 from mldf.measures import MEASURES, Measure
 from mldf.storage import require
-from mldf.trees.training import TrainingSet
+from mldf.trees.kernels.training import TrainingSet
 
 
 @stored_estimator("mldf-plus", *CASCADE_STATE, "thresholds_")
@@ -32,18 +33,27 @@ class MLDFPlusClassifier(CascadeClassifier):
         function `measure(Y, scores)`. A function that refuses scores is given 0/1 predictions.
         Whether higher is better is found by trying it on right and on wrong answers.
     max_layers : int
-        Growth also stops at the first layer that does not improve the measure.
+        The most layers to grow. Growth also stops at the first that does not improve the measure.
     n_jobs : int or None
-        Threads; -1 uses every core.
+        Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
 
     Attributes
     ----------
-    thresholds_ : array
+    thresholds_ : ndarray of shape (n_labels,)
         A label is predicted where its score is above its threshold. They are 0.5 for the six
         measures, and fitted for the others.
-    n_layers_, history_
-        As in `MLDFClassifier`.
+    n_layers_, history_, feature_importances_
+        As in `MLDFClassifier`. The importances are those of the forests.
+
+    Examples
+    --------
+    >>> from mldf import MLDFPlusClassifier
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Y = [[a or b, a and b] for a, b in X]
+    >>> model = MLDFPlusClassifier(random_state=0).fit(X, Y)
+    >>> model.predict([[0, 1], [1, 1]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     _parameter_constraints = {  # noqa: RUF012
@@ -51,8 +61,8 @@ class MLDFPlusClassifier(CascadeClassifier):
         "max_layers": [POSITIVE_INTEGER],
         **COMMON_PARAMETERS,
     }
-    _parts = PARTS
     _measure_names = (*MEASURES, *F1_MEASURES)
+    _without: str | None = None  # the part that a subclass leaves out, for an ablation
     _bytes_per_score = 100
 
     def __init__(
@@ -74,12 +84,13 @@ class MLDFPlusClassifier(CascadeClassifier):
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
         if len(Y) < 2:
             raise InputError(f"MLDF+ needs at least 2 training rows; got n_samples = {len(Y)}.")
-        embedding = Embedding.learn(X)
-        inputs = embedding.code(X)
-        data = TrainingSet.of(inputs.binned, Y, weights)
+        encoder = PointEncoder.learn(X)
+        inputs = encoder.code(X)
+        for_trees = TrainingSet.of(inputs.binned, Y, weights)
         weights = np.ones(len(Y)) if weights is None else weights / weights.mean()
         n_threads = effective_n_jobs(self.n_jobs)
-        return PlusTrainer(embedding, inputs, data, Y, weights, seed, n_threads, self._parts)
+        rows = TrainingRows(inputs, for_trees, Y, weights, seed=seed, n_threads=n_threads)
+        return PlusTrainer(encoder, rows, self._without)
 
     def _track(self, judge: Judge) -> Track:
         # No reuse rule: the combiner already weighs each layer against the one before.

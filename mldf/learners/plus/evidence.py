@@ -1,54 +1,63 @@
-"""The strongest word: a label's highest share among the training rows of any one of a row's words.
+"""Word evidence: a label's score is the highest P(label | word) among the row's words.
 
-Forests and kernels weigh a word by what it does for all labels. A rare label often hangs on one
+Forests and kernels weigh a word by what it does for all labels. A rare label often depends on one
 word that means nothing to the others.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from mldf.core.jit import kernel
+from mldf.learners.plus.learner import InputWidths, TrainingRows
+from mldf.learners.plus.points import Inputs
 from mldf.storage import require, stored
 
 _PRIOR_ROWS = 5.0  # each share is smoothed by this many rows at the label's overall share
 
 
-@stored("evidence")
+@stored("evidence", role="plus learner")
 class Evidence(NamedTuple):
-    counts: sparse.csr_array  # words × labels, float64: the weight of the rows with both
-    totals: np.ndarray  # per word, float64
-    prior: np.ndarray  # per label, float64
+    counts: sparse.csr_array  # (n_words, n_labels), float64: the weight of the rows with both
+    totals: np.ndarray  # (n_words,), float64: the weight of the rows with the word
+    prior: np.ndarray  # (n_labels,), float64
 
-    def scores(
-        self, words: sparse.csr_array, own: tuple[np.ndarray, np.ndarray] | None = None
+    @staticmethod
+    def plan(rows: TrainingRows) -> list[dict[str, Any]]:
+        dense, words = rows.inputs.points
+        return [{}] if words.nnz > dense.size else []
+
+    @classmethod
+    def fit(cls, rows: TrainingRows) -> tuple[Self, np.ndarray]:
+        words, Y, weights = rows.inputs.points.words, rows.Y, rows.weights
+        by_word = sparse.csr_array((np.ones(words.nnz), words.indices, words.indptr), words.shape).T
+        counts = sparse.csr_array(by_word @ sparse.csr_array(Y).multiply(weights[:, None]))
+        model = cls(counts, by_word @ weights, rows.prior)
+        return model, model._scores_without(words, np.ascontiguousarray(Y, np.uint8), weights)
+
+    def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
+        no_labels = np.zeros((inputs.points.words.shape[0], len(self.prior)), np.uint8)
+        return self._scores_without(inputs.points.words, no_labels, np.zeros(len(no_labels)))
+
+    def _scores_without(
+        self, words: sparse.csr_array, Y: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        """`own` holds training rows' labels and weights, to be left out of their own scores."""
-        scores = np.zeros((words.shape[0], len(self.prior)))
-        Y, weights = own or (np.zeros(scores.shape, np.uint8), np.zeros(len(scores)))
+        """Return each row's scores, with its own labels and weight taken out of the counts."""
+        scores = np.zeros(Y.shape)
         layout = words.indptr, words.indices, self.counts.indptr, self.counts.indices
         indices = tuple(array.astype(np.int64) for array in layout)
-        _strongest(indices, self.counts.data, self.totals, self.prior, Y, weights, scores)
+        _highest_shares(indices, self.counts.data, self.totals, self.prior, Y, weights, scores)
         return scores
 
-    def check(self, n_words: int, n_labels: int) -> None:
-        require.sparse_matrix(self.counts, "the words' counts", float, n_words, n_labels)
-        require.numbers(self.totals, "a word's total", float, n_words, least=0)
+    def check(self, widths: InputWidths, n_labels: int) -> None:
+        require.sparse_matrix(self.counts, "the words' counts", float, widths.n_words, n_labels)
+        require.numbers(self.totals, "a word's total", float, widths.n_words, least=0)
         require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
 
 
-def fit_evidence(
-    words: sparse.csr_array, Y: np.ndarray, weights: np.ndarray
-) -> tuple[Evidence, np.ndarray]:
-    by_word = sparse.csr_array((np.ones(words.nnz), words.indices, words.indptr), words.shape).T
-    counts = sparse.csr_array(by_word @ sparse.csr_array(Y).multiply(weights[:, None]))
-    model = Evidence(counts, by_word @ weights, np.average(Y, axis=0, weights=weights))
-    return model, model.scores(words, (np.ascontiguousarray(Y, np.uint8), weights))
-
-
 @kernel
-def _strongest(
+def _highest_shares(
     indices: tuple[np.ndarray, ...],
     counts: np.ndarray,
     totals: np.ndarray,
@@ -57,6 +66,7 @@ def _strongest(
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
+    """Fill in `scores`, (n_rows, n_labels), which must start as zeros."""
     row_start, row_words, word_start, word_labels = indices
     for row in range(len(scores)):
         words = row_words[row_start[row] : row_start[row + 1]]

@@ -5,14 +5,15 @@ The kernel is exp(−rate · distance) + 1, where the 1 stands for an intercept.
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from mldf.learners.plus.distances import distance_blocks
-from mldf.learners.plus.embedding import Points
-from mldf.learners.plus.leave_one_out import without_own_trace
+from mldf.learners.plus.learner import InputWidths, TrainingRows
+from mldf.learners.plus.leave_one_out import debias_leave_one_out
+from mldf.learners.plus.points import Inputs, Points
 from mldf.storage import require, stored
 
 MAX_EXACT_ROWS = 10_000  # above this, Nyström's approximation on random landmarks
@@ -20,29 +21,57 @@ N_LANDMARKS = 3000
 _TUNING_ROWS = 1500
 _RATE_STEPS = range(-3, 7)  # powers of 2, over the mean distance
 _PENALTY_STEPS = range(-3, 5)  # powers of 3
-# Leave-one-out scores, as inputs, give their own row's labels away to a regression that is free to
-# fit small differences between them. It would look excellent in training and fail on new rows.
+# Later layers read leave-one-out scores, whose small differences leak each row's own labels. With a
+# weak penalty the regression would fit those, look excellent in training, and fail on new rows.
 _PENALTY_STEPS_ON_SCORES = range(0, 5)
 
 
-@stored("kernel-ridge")
+@stored("kernel-ridge", role="plus learner")
 class KernelRidge(NamedTuple):
-    landmarks: Points
-    manhattan: bool
+    landmarks: Points  # the training rows, or a sample of them
+    manhattan: bool  # or else the squared Euclidean distance
     rate: float
-    coefficients: np.ndarray  # landmarks × labels, float32
-    prior: np.ndarray  # per label, float64
+    coefficients: np.ndarray  # (n_landmarks, n_labels), float32
+    prior: np.ndarray  # (n_labels,), float64
 
-    def blocks(self, points: Points) -> Iterator[tuple[slice, np.ndarray]]:
+    @staticmethod
+    def plan(rows: TrainingRows) -> list[dict[str, Any]]:
+        dense, words = rows.inputs.points
+        # Among words that are present or absent the two distances are the same.
+        if rows.depth == 1 and 4 * dense.size > words.nnz:
+            return [{"manhattan": False}, {"manhattan": True}]
+        return [{"manhattan": False}]
+
+    @classmethod
+    def fit(cls, rows: TrainingRows, manhattan: bool) -> tuple[Self, np.ndarray]:
+        points, Y, weights, prior = rows.inputs.points, rows.Y, rows.weights, rows.prior
+        targets = (Y - prior).astype(np.float32)
+        shuffled = np.random.default_rng(rows.seed).permutation(len(Y))
+        some = np.sort(shuffled[:_TUNING_ROWS])
+        steps = _PENALTY_STEPS if rows.depth == 1 else _PENALTY_STEPS_ON_SCORES
+        rate, penalty = _tune(points.take(some), targets[some], weights[some], manhattan, steps)
+        exact = len(Y) <= MAX_EXACT_ROWS
+        landmarks = points if exact else points.take(np.sort(shuffled[:N_LANDMARKS]))
+        model = cls(landmarks, manhattan, rate, np.empty(0), prior)
+        solve = _solve_exactly if exact else _solve_on_landmarks
+        # A last target of all ones gives each row's sensitivity to the other rows' labels.
+        targets = np.column_stack([targets, np.ones(len(Y), np.float32)])
+        coefficients, errors = solve(_gram(model, points), targets, weights / penalty, model)
+        model = model._replace(coefficients=np.ascontiguousarray(coefficients[:, :-1], np.float32))
+        return model, debias_leave_one_out(Y - errors[:, :-1], Y, weights, 1 - errors[:, -1])
+
+    def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
+        coefficients = self.coefficients.astype(np.float64)
+        blocks = self.kernel_blocks(inputs.points)
+        return np.vstack([block @ coefficients for _, block in blocks]) + self.prior
+
+    def kernel_blocks(self, points: Points) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield slices of the rows, and their kernel values, (n_rows_in_slice, n_landmarks)."""
         for rows, distances in distance_blocks(points, self.landmarks, self.manhattan):
             yield rows, np.exp(-self.rate * distances) + 1
 
-    def scores(self, points: Points) -> np.ndarray:
-        coefficients = self.coefficients.astype(np.float64)
-        return np.vstack([block @ coefficients for _, block in self.blocks(points)]) + self.prior
-
-    def check(self, n_dense: int, n_words: int, n_labels: int) -> None:
-        require.valid("points", self.landmarks, n_dense, n_words)
+    def check(self, widths: InputWidths, n_labels: int) -> None:
+        require.valid("points", self.landmarks, widths.n_dense, widths.n_words)
         require.flag(self.manhattan, "a kernel's distance")
         require.number(self.rate, "a kernel's rate")
         shape = len(self.landmarks.dense), n_labels
@@ -50,30 +79,9 @@ class KernelRidge(NamedTuple):
         require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
 
 
-def fit_kernel_ridge(
-    points: Points, Y: np.ndarray, weights: np.ndarray, manhattan: bool, on_scores: bool, seed: int
-) -> tuple[KernelRidge, np.ndarray]:
-    """Return the model, and each row's scores from the fit without it. Weights average 1."""
-    prior = np.average(Y, axis=0, weights=weights)
-    targets = (Y - prior).astype(np.float32)
-    shuffled = np.random.default_rng(seed).permutation(len(Y))
-    sample = np.sort(shuffled[:_TUNING_ROWS])
-    allowed = _PENALTY_STEPS_ON_SCORES if on_scores else _PENALTY_STEPS
-    rate, penalty = _tune(points.take(sample), targets[sample], weights[sample], manhattan, allowed)
-    exact = len(Y) <= MAX_EXACT_ROWS
-    landmarks = points if exact else points.take(np.sort(shuffled[:N_LANDMARKS]))
-    model = KernelRidge(landmarks, manhattan, rate, np.empty(0), prior)
-    solve = _solve_exactly if exact else _solve_on_landmarks
-    # A last target of all ones shows how far each row's score follows the other rows.
-    targets = np.column_stack([targets, np.ones(len(Y), np.float32)])
-    coefficients, errors = solve(_gram(model, points), targets, weights / penalty, model)
-    model = model._replace(coefficients=np.ascontiguousarray(coefficients[:, :-1], np.float32))
-    return model, without_own_trace(Y - errors[:, :-1], Y, weights, reach=1 - errors[:, -1])
-
-
 def _gram(model: KernelRidge, points: Points) -> np.ndarray:
     gram = np.empty((len(points.dense), len(model.landmarks.dense)), np.float32)
-    for rows, block in model.blocks(points):
+    for rows, block in model.kernel_blocks(points):
         gram[rows] = block
     return gram
 
@@ -81,7 +89,7 @@ def _gram(model: KernelRidge, points: Points) -> np.ndarray:
 def _tune(
     points: Points, targets: np.ndarray, weights: np.ndarray, manhattan: bool, penalty_steps: range
 ) -> tuple[float, float]:
-    """Walk downhill on a grid of rates and penalties, by the leave-one-out squared error."""
+    """Return a rate and a penalty, by a local grid search on the leave-one-out squared error."""
     blocks = [block for _, block in distance_blocks(points, points, manhattan)]
     distances = np.vstack(blocks, dtype=np.float32)
     unit = 1 / max(float(distances.mean()), 1e-6)
@@ -119,7 +127,10 @@ def _inverse_factor(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndar
 def _solve_exactly(
     gram: np.ndarray, targets: np.ndarray, precisions: np.ndarray, _: KernelRidge | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the coefficients and the leave-one-out errors. Overwrites `gram`."""
+    """Return the coefficients and the leave-one-out errors, both in the shape of `targets`.
+
+    `precisions`, (n_rows,), is each row's weight over the penalty. Overwrites `gram`.
+    """
     # The floor keeps a heavily weighted row within float32's reach.
     inverse = _inverse_factor(gram, np.clip(1 / precisions, 2e-6 * len(gram), 1e12))
     coefficients = inverse.T @ (inverse @ targets)
@@ -129,7 +140,7 @@ def _solve_exactly(
 def _solve_on_landmarks(
     gram: np.ndarray, targets: np.ndarray, precisions: np.ndarray, model: KernelRidge
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Ridge regression on whitened similarities to the landmarks. Overwrites `gram`."""
+    """As `_solve_exactly`, by ridge regression on the whitened (n_rows, n_landmarks) kernel."""
 
     def times(triangle: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return blas.strmm(1, triangle.astype(np.float32), rows.T, lower=True, overwrite_b=True).T

@@ -9,11 +9,12 @@ from scipy.special import expit, logit
 
 from mldf.core.errors import InputError
 from mldf.measures import MEASURES, Measure
-from mldf.measures.confidence import log_decisiveness
+from mldf.measures.own import refuses_scores
+from mldf.measures.values import f1
 
 F1_MEASURES = ("micro_f1", "macro_f1")
 
-# From labels, scores and weights to the best value reached, and each label's threshold.
+# Given labels, scores and weights, it returns the best value and its thresholds, (n_labels,).
 Search: TypeAlias = Callable[[np.ndarray, np.ndarray, np.ndarray | None], tuple[float, np.ndarray]]
 
 
@@ -37,20 +38,19 @@ def objective_for(measure: str | Callable[..., float], n_labels: int) -> Objecti
     def values(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         return np.array([search(Y, P, weights)[0]])
 
-    return Objective(
-        Measure(name, name, higher_is_better, "label", values, log_decisiveness), search
-    )
+    return Objective(Measure(name, name, higher_is_better, "label", values), search)
 
 
 def _best_f1(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    """Return the highest F1 that any threshold gives. All three arrays are (n_rows,)."""
     order = np.argsort(-scores, kind="stable")
     hits, predicted = np.cumsum((weights * y)[order]), np.cumsum(weights[order])
     ends_a_tie = np.append(np.diff(scores[order]) < 0, True)
-    return float((2 * hits / (predicted + hits[-1]))[ends_a_tie].max())
+    return float(f1(hits, hits[-1], predicted)[ends_a_tie].max())
 
 
 def _f1_threshold(best_f1: np.ndarray) -> np.ndarray:
-    """For calibrated scores the best threshold is half the best F1.
+    """Return half the best F1, which is the best threshold for calibrated scores.
 
     That is far steadier, for a rare label, than the place where its F1 happened to peak.
     """
@@ -70,19 +70,16 @@ def _search_macro_f1(
 ) -> tuple[float, np.ndarray]:
     weights = np.ones(len(Y)) if weights is None else weights
     best = np.array([_best_f1(y, scores, weights) for y, scores in zip(Y.T, P.T, strict=True)])
-    return float(best.mean()), _f1_threshold(best)
+    # As in the measure, a label that no row has, and that is therefore not predicted, is left out.
+    return float(best.sum() / max(1, np.count_nonzero(best))), _f1_threshold(best)
 
 
 def _probe(
     function: Callable[..., float], n_labels: int
 ) -> tuple[Callable[[np.ndarray, np.ndarray], float], bool]:
-    """Find out whether a caller's measure takes scores or predictions, and which way is better."""
+    """Return a caller's measure as a function of scores, and whether higher is better."""
     Y = np.add.outer(np.arange(4), np.arange(n_labels)) % 2
-    try:
-        function(Y, 0.25 + Y / 2)
-        takes_scores = True
-    except ValueError:
-        takes_scores = False
+    takes_scores = not refuses_scores(function, Y)
 
     def score(Y: np.ndarray, P: np.ndarray) -> float:
         return float(

@@ -1,7 +1,7 @@
-"""Rows as points, for the learners that measure distances.
+"""The two forms in which learners get rows: binned for trees, and as points for the others.
 
-Points are made from the trees' codes. Those are close to ranks, so units, skew and outliers do not
-matter, and nothing needs scaling by hand.
+Points are made from the bin codes. Those are close to ranks, so units, skew and outliers do not
+matter. A "word" is a column that has two values or is mostly zero, and is kept sparse.
 """
 
 from typing import NamedTuple, Self
@@ -12,15 +12,15 @@ from scipy import sparse
 from mldf.core.matrices import Matrix
 from mldf.storage import require, stored
 from mldf.trees.binning import Binned, Bins, check_bins
-from mldf.trees.edges import MISSING
+from mldf.trees.kernels.coding import MISSING
 
 _WORD_SHARE = 0.3  # a column that is zero in all but this share of the rows is treated as a word
 
 
 @stored("points")
 class Points(NamedTuple):
-    dense: np.ndarray  # rows × measurements, float32
-    words: sparse.csr_array  # rows × words, float32
+    dense: np.ndarray  # (n_rows, n_dense), float32
+    words: sparse.csr_array  # (n_rows, n_words), float32
 
     @classmethod
     def without_words(cls, dense: np.ndarray) -> Self:
@@ -36,17 +36,19 @@ class Points(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    binned: Binned
-    points: Points
+    binned: Binned  # after the first layer, the previous layer's scores come before the features
+    points: Points  # after the first layer, made from the previous layer's scores alone
 
 
 @stored("embedding", role="encoder")
-class Embedding(NamedTuple):
+class PointEncoder(NamedTuple):
+    """Turns features into `Inputs`."""
+
     bins: Bins
-    is_word: np.ndarray  # per column, bool; every sparse column is one
-    scale: np.ndarray  # per column, float32
-    fill: np.ndarray  # per dense column that is no word, float32: the code for a missing value
-    word_length: float  # of every row's words once scaled, so that long texts match short
+    is_word: np.ndarray  # (n_columns,), bool: true for every sparse column
+    scale: np.ndarray  # (n_columns,), float32: multiplies the codes
+    fill: np.ndarray  # (n_columns - n_words,), float32: the mean code, for missing values
+    word_length: float  # each row's words are scaled to this norm, so long texts match short
 
     @classmethod
     def learn(cls, X: Matrix) -> Self:
@@ -93,7 +95,7 @@ class Embedding(NamedTuple):
 
 
 def _word_codes(bins: Bins, binned: Binned, is_word: np.ndarray) -> sparse.csr_array:
-    """Each word's code, counted from the code of zero. A missing word is an absent one."""
+    """Return (n_rows, n_words): each code minus the code of zero, and 0 for a missing value."""
     columns = np.flatnonzero(is_word[: bins.n_dense])
     rows, places = np.nonzero(binned.dense[:, columns] != bins.zero_codes[columns])
     codes = np.append(binned.dense[rows, columns[places]], binned.row_codes)
