@@ -198,6 +198,13 @@ def test_a_label_that_no_row_has_is_left_out_of_macro_f1():
     assert objective_for("macro_f1", 2).measure.score(Y, Y / 2 + 0.1) == 1
 
 
+def test_the_settings_say_which_learners_take_part():
+    X, Y = labelled_rows(40, 25)
+    settings = MLDFPlusClassifier()._trainer(X, Y, None, 0).settings
+    assert [each["n_candidates"] for each in settings["first_layer_forests"]] == [5, 5]
+    assert len(settings["first_layer_kernels"]) == 2 and settings["first_layer_evidence"] == []
+
+
 def test_a_new_learner_needs_only_its_class_and_a_line_in_the_list(monkeypatch, tmp_path):
     class Parity(NamedTuple):
         """It knows what the others cannot learn from so few rows."""

@@ -33,7 +33,7 @@ def test_patches_are_the_slices_of_the_image(window):
 
 @given(windows())
 def test_a_pool_merges_a_block_of_stops(window):
-    grid = np.random.default_rng(0).random((2, *window.stops, 3))
+    grid = np.random.default_rng(0).random((2, *window.places, 3))
     side, merge = window.pool_size or 99, getattr(np, window.pooling)
     expected = [
         merge(grid[:, top : top + side, left : left + side], axis=(1, 2))

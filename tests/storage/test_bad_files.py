@@ -183,12 +183,45 @@ CASCADE_FAULTS = {
     "n_layers_": lambda m: m._stages.pop(),
     "history_": lambda m: m.history_[0].clear(),
 }
+FAULTS = {
+    "pct-forest": FOREST_FAULTS,
+    "mldf-row-reuse": CASCADE_FAULTS,
+    "pct-forest-frame": {
+        "rescaled feature": lambda m: put(m._rescaling.features, 0, 99),
+        "category comes twice": lambda m: put(m.table_encoder_.categories["soil"], 1, "clay"),
+        "encoder has no column": lambda m: put(m.table_encoder_.encoders, "absent", None),
+    },
+    "mldf-plus": {
+        "combiner's weight": lambda m: second(m).learners.pop(),
+        "in place of the plus learner": lambda m: put(second(m).learners, 0, m._encoder),
+        "landmark": lambda m: put(second(m).learners, 1, m._stages[0].layer.learners[2]),
+        "words' counts": lambda m: put(second(m).learners, 1, m._stages[0].layer.learners[-1]),
+    },
+    "ecc": {
+        "chain lacks a label": lambda m: put(m._orders, 0, 0),
+        "chains' order": lambda m: m._chains.pop(),
+        "scale is not positive": lambda m: put(m._scaler.scale, 0, 0),
+    },
+    "ecc-forests": {
+        "learner does not fit": lambda m: m._chains[0].links.reverse(),
+        "chain lacks a link": lambda m: m._chains[0].links.pop(),
+    },
+    "rakel": {
+        "do not cover": lambda m: put(m._subsets, (0, 0), 3),
+        "subset has no model": lambda m: put(m._models[0].labels, (0, 0), 3),
+    },
+    "dbpnn": {
+        "no biases": lambda m: m._network.pop(),
+        "an output per label": lambda m: put(m._network, slice(4, None), []),
+    },
+    "mlfe": {"kernel's weight": lambda m: put(m._model.coef, 0, np.nan)},
+}
 
 
-@pytest.mark.parametrize("fault", [*FOREST_FAULTS, *CASCADE_FAULTS])
-def test_each_broken_reference_is_refused(load, fault):
-    model = copy.deepcopy(opened("pct-forest" if fault in FOREST_FAULTS else "mldf-row-reuse"))
-    (FOREST_FAULTS | CASCADE_FAULTS)[fault](model)
+@pytest.mark.parametrize(("name", "fault"), [(n, fault) for n in FAULTS for fault in FAULTS[n]])
+def test_each_broken_reference_is_refused(load, name, fault):
+    model = copy.deepcopy(opened(name))
+    FAULTS[name][fault](model)
     with pytest.raises(InputError, match=f"damaged: .*{fault.strip()}"):
         load(unchecked(model))
 

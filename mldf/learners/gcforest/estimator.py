@@ -21,7 +21,6 @@ from mldf.learners.gcforest.scanned_level import ScanEncoder, ScannedTrainer
 from mldf.learners.gcforest.scanning import SCAN_PARAMETERS
 from mldf.learners.gcforest.windows import plan_windows
 from mldf.measures import Measure
-from mldf.measures.confidence import log_top_score
 from mldf.trees.kernels.training import Growth
 
 
@@ -29,7 +28,7 @@ def _is_right(Y: np.ndarray, P: np.ndarray) -> np.ndarray:
     return Y[np.arange(len(Y)), P.argmax(axis=1)].astype(np.float64)
 
 
-ACCURACY = Measure("accuracy", "Accuracy", True, "row", _is_right, log_top_score)
+ACCURACY = Measure("accuracy", "Accuracy", True, "row", _is_right)
 
 
 @stored_estimator("gcforest", *CASCADE_STATE)
@@ -46,6 +45,7 @@ class GCForestClassifier(CascadeClassifier):
     n_estimators : int
         Trees in each of a level's four forests, and in each of a window's two.
     max_layers : int
+        The most levels to grow.
     patience : int
         Growth stops after this many levels in a row that are no more accurate than the best.
     n_folds : int
@@ -56,12 +56,20 @@ class GCForestClassifier(CascadeClassifier):
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (n_classes,)
     n_layers_ : int
         The levels kept.
     history_ : list of dict
         For each level grown: its number (`layer`), its out-of-fold accuracy (`score`), and whether
         it was `kept`.
+
+    Examples
+    --------
+    >>> from mldf import GCForestClassifier
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10, ["same", "other", "other", "same"] * 10
+    >>> model = GCForestClassifier(n_estimators=10, random_state=0).fit(X, y)
+    >>> model.predict([[0, 1], [1, 1]]).tolist()
+    ['other', 'same']
     """
 
     _parameter_constraints = {  # noqa: RUF012
@@ -126,7 +134,7 @@ class GCForestClassifier(CascadeClassifier):
     def _track(self, judge: Judge) -> Track:
         return Track(judge, None, self.patience)
 
-    def _level(self, depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
+    def _level_forests(self, depth: int, n_inputs: int) -> list[tuple[Growth, int]]:
         return [(growth, self.n_estimators) for growth in forest_kinds(n_inputs) for _ in range(2)]
 
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
@@ -136,14 +144,14 @@ class GCForestClassifier(CascadeClassifier):
                 raise InputError(
                     "stride and pooling are for scanning: give windows or input_shape."
                 )
-            return ForestTrainer.on(self._level, X, Y, weights, folds, seed, n_threads)
+            return ForestTrainer.on(self._level_forests, X, Y, weights, folds, seed, n_threads)
         windows = plan_windows(
             X.shape[1], self.windows, self.input_shape, self.stride, self.pooling, self.pool_size
         )
         scanner = ScanTrainer(
             X, Y, weights, folds, self.n_estimators, self.max_patches, seed, n_threads
         )
-        return ScannedTrainer.on(self._level, scanner, windows)
+        return ScannedTrainer.on(self._level_forests, scanner, windows)
 
     def _scores(self, X: Matrix) -> np.ndarray:
         # A scanned row can be far wider than the row that it came from.

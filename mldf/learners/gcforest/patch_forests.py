@@ -1,4 +1,4 @@
-"""The forests of one window: trained on a sample of its patches, and scoring all in batches."""
+"""The forests of one window. They train on a sample of its patches, and score all of them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import Matrix
+from mldf.core.matrices import Matrix, to_dense
 from mldf.core.progress import progress
 from mldf.core.threads import thread_map
 from mldf.learners.gcforest.windows import Window
@@ -33,7 +33,7 @@ _COLUMN_BYTES = 1024  # a feature's bin edges in that cascade
 
 
 def forest_kinds(n_inputs: int) -> list[Growth]:
-    """A random forest and a completely random one, both grown until their leaves are pure."""
+    """Return the growth of a random forest and of a completely random one, to pure leaves."""
     return [
         Growth(True, count_candidates("sqrt", n_inputs), UNLIMITED_DEPTH, True),
         Growth(False, 1, UNLIMITED_DEPTH, False),
@@ -48,6 +48,7 @@ class PatchForests(NamedTuple):
     forests: list[Forest]
 
     def features(self, window: Window, rows: np.ndarray, n_threads: int) -> np.ndarray:
+        """Return the pooled scores of dense rows' patches, (n_rows, n_pools * n_scores)."""
         n_patches = len(rows) * window.n_patches
         size = max(1, min(_BATCH_PATCHES, _BATCH_VALUES // window.patch_width))
 
@@ -66,11 +67,14 @@ class PatchForests(NamedTuple):
 
 @stored("scan")
 class Scan(NamedTuple):
+    """A window with its fitted forests."""
+
     window: Window
     by_fold: list[PatchForests]
 
     @property
     def n_scores(self) -> int:
+        """The number of scores that each patch gets."""
         return len(KINDS) * self.by_fold[0].forests[0].n_labels
 
     @property
@@ -78,10 +82,11 @@ class Scan(NamedTuple):
         return self.window.n_pools * self.n_scores
 
     def fill(self, out: np.ndarray, X: Matrix, folds: np.ndarray | None, n_threads: int) -> None:
-        """Write the features of X to `out`. Training rows come with their folds.
+        """Write the features of X to `out`, (n_rows, n_features).
 
-        A new row's are pooled fold by fold, then averaged. The maximum of averages would be lower
-        than the maxima that training rows get.
+        A training row, whose fold is in `folds`, gets them from the forests that did not see it. A
+        new row gets the mean over the folds, taken after pooling: pooling the mean would give lower
+        maxima than the training rows got.
         """
         groups = [(np.arange(X.shape[0]), self.by_fold)]
         if folds is not None:
@@ -91,7 +96,7 @@ class Scan(NamedTuple):
         with progress(None, title, total=X.shape[0], unit="row") as bar:
             for rows, fits in groups:
                 for batch in _batches(rows, size):
-                    values = _dense(X[batch])
+                    values = as_float32(to_dense(X[batch]))
                     total = sum(fit.features(self.window, values, n_threads) for fit in fits)
                     out[batch] = total / len(fits)
                     bar.update(len(batch))
@@ -105,7 +110,7 @@ class Scan(NamedTuple):
 def scan_rows(
     scans: Sequence[Scan], X: Matrix, n_threads: int, folds: np.ndarray | None = None
 ) -> np.ndarray:
-    """Return the windows' features side by side."""
+    """Return the windows' features side by side, as float32. `folds` is for training rows."""
     widths = [scan.n_features for scan in scans]
     n_rows, n_features = X.shape[0], sum(widths)
     _require_memory(
@@ -121,6 +126,8 @@ def scan_rows(
 
 @dataclass(frozen=True)
 class ScanTrainer:
+    """Fits the forests of any windows to the same rows and folds."""
+
     X: Matrix
     Y: np.ndarray
     weights: np.ndarray | None
@@ -157,9 +164,9 @@ class ScanTrainer:
         drawn = np.random.default_rng(seed).choice(
             len(seen) * window.n_patches, self._sample_size(window, len(seen)), replace=False
         )
-        positions, stops = np.divmod(np.sort(drawn), window.n_patches)
+        positions, places = np.divmod(np.sort(drawn), window.n_patches)
         rows = seen[positions]
-        patches = self._cut(window, rows, stops)
+        patches = self._cut(window, rows, places)
         bins = Bins.learn(patches)
         weights = None if self.weights is None else self.weights[rows]
         data = TrainingSet.of(bins.code(patches), self.Y[rows], weights)
@@ -169,16 +176,17 @@ class ScanTrainer:
             forests.append(grow_forest(data, growth, seeds, n_threads=self.n_threads))
         return PatchForests(bins, forests)
 
-    def _cut(self, window: Window, rows: np.ndarray, stops: np.ndarray) -> np.ndarray:
-        """Return the patch of each row at its stop. `rows` ascends, and may repeat."""
+    def _cut(self, window: Window, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Return each row's patch at its place, (len(rows), patch_width). `rows` is sorted."""
         patches = np.empty((len(rows), window.patch_width), np.float32)
         for batch in _batches(np.unique(rows), max(1, _BATCH_VALUES // self.X.shape[1])):
             part = slice(*rows.searchsorted([batch[0], batch[-1] + 1]))
-            numbers = batch.searchsorted(rows[part]) * window.n_patches + stops[part]
-            patches[part] = window.cut(_dense(self.X[batch]), numbers)
+            numbers = batch.searchsorted(rows[part]) * window.n_patches + places[part]
+            patches[part] = window.cut(as_float32(to_dense(self.X[batch])), numbers)
         return patches
 
     def _check_size(self, windows: Sequence[Window]) -> None:
+        """Refuse a scan that would not fit in memory, before any work is done."""
         n_rows, n_scores = len(self.Y), len(KINDS) * self.Y.shape[1]
         n_features = n_scores * sum(window.n_pools for window in windows)
         n_trees = len(KINDS) * self._n_folds * self._trees_per_fold
@@ -206,7 +214,3 @@ def _require_memory(n_bytes: int, size: str, advice: str) -> None:
 
 def _batches(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
-
-
-def _dense(X: Matrix) -> np.ndarray:
-    return as_float32(X if isinstance(X, np.ndarray) else X.toarray())

@@ -17,6 +17,8 @@ from mldf.trees.binning import Binned, Bins, check_bins
 
 @stored("scan-encoder", role="encoder")
 class ScanEncoder(NamedTuple):
+    """Turns rows into each window's binned features."""
+
     scans: list[Scan]
     bins: list[Bins]  # of each window's features
 
@@ -59,6 +61,8 @@ class ScannedLevel(NamedTuple):
 
 @dataclass(frozen=True)
 class ScannedTrainer:
+    """Fits levels to the same scanned rows, with one trainer per window."""
+
     encoder: ScanEncoder
     sublevels: list[ForestTrainer]
     n_threads: int

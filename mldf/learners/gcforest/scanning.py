@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
-from sklearn.base import TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.estimator import Estimator, draw_seed
 from mldf.base.parameters import COMMON_PARAMETERS, N_FOLDS, POSITIVE_INTEGER, StrOptions
@@ -37,7 +37,7 @@ SCAN_PARAMETERS: dict[str, Any] = {
 
 @stored_estimator("scanner", "_scans", "_target_names", optional=["_sklearn_output_config"])
 class MultiGrainedScanner(TransformerMixin, Estimator):
-    """Slide windows over each row, and replace the row by what forests make of its patches.
+    """Slide windows over each row, and replace the row by forests' scores of its patches.
 
     Every patch takes its row's class or label set. `fit_transform` scores each row with forests
     that saw none of its patches, so it differs from `fit(X, y).transform(X)`.
@@ -64,9 +64,22 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
     passthrough : bool
         Whether X itself follows the scanned features. Sparse X then gives sparse output.
     n_folds : int
+        The rows are split into this many folds, and each fold is scored by the others' trees.
     n_jobs : int or None
         Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
+
+    Examples
+    --------
+    A window of 3 has 2 places in a row of 4. Each gives 2 forests' scores of 2 classes.
+
+    >>> from mldf import MultiGrainedScanner
+    >>> X, y = [[0, 1, 2, 3], [3, 2, 1, 0]] * 5, ["rising", "falling"] * 5
+    >>> scanner = MultiGrainedScanner(windows=3, n_estimators=10, random_state=0)
+    >>> scanner.fit_transform(X, y).shape
+    (10, 8)
+    >>> scanner.get_feature_names_out()[:2].tolist()
+    ['window3_at0_random_falling', 'window3_at0_random_rising']
     """
 
     _parameter_constraints = {**SCAN_PARAMETERS, "passthrough": ["boolean"]}  # noqa: RUF012
@@ -99,7 +112,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Fit to one class value per row, or to a rows × labels matrix."""
+        """Fit to one class value per row, or to labels of shape (n_rows, n_labels)."""
         self._fit(X, y)
         return self
 
@@ -114,7 +127,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return names such as `window4x4_at0_2_random_7`: the size, place, forest and class."""
         check_is_fitted(self)
-        inputs = _check_feature_names_in(self, input_features)
+        inputs = OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them
         names = [
             f"window{scan.window.name}_at{place}_{kind}_{target}"
             for scan in self._scans
@@ -157,10 +170,8 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         for scan in require.items(self._scans, "windows"):
             require.valid("scan", scan, n_features, len(names))
         output = getattr(self, "_sklearn_output_config", {})  # what `set_output` chose
-        known = type(output) is dict and all(
-            type(form) is str and form in ("default", "pandas", "polars")
-            for form in output.values()
-        )
+        forms = output.values() if type(output) is dict else [None]
+        known = all(type(form) is str and form in ("default", "pandas", "polars") for form in forms)
         require.that(known, "the form of the output is unknown")
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,4 +1,4 @@
-"""Where a window stops on a row, the patches that it cuts, and pooling over its stops."""
+"""A sliding window: its places on a row, the patches that it cuts, and pooling over places."""
 
 import math
 from numbers import Integral
@@ -19,17 +19,17 @@ class Window(NamedTuple):
     size: tuple[int, int]
     stride: int
     pooling: str | None
-    pool_size: int | None  # stops along each side of a pool; None makes one pool of them all
+    pool_size: int | None  # places along each side of a pool; None makes one pool of them all
 
     @property
-    def stops(self) -> tuple[int, int]:
-        """How many places the window takes, down and across."""
+    def places(self) -> tuple[int, int]:
+        """The number of places that the window takes, down and across."""
         down, across = ((self.image[i] - self.size[i]) // self.stride + 1 for i in (0, 1))
         return down, across
 
     @property
     def n_patches(self) -> int:
-        return math.prod(self.stops)
+        return math.prod(self.places)
 
     @property
     def patch_width(self) -> int:
@@ -40,37 +40,37 @@ class Window(NamedTuple):
         return str(self.size[1]) if self.image[0] == 1 else "{}x{}".format(*self.size)
 
     def pool_starts(self, axis: int) -> range:
-        """The first stop of each pool. Without pooling, every stop is a pool."""
-        n_stops = self.stops[axis]
-        return range(0, n_stops, (self.pool_size or n_stops) if self.pooling else 1)
+        """Return the first place of each pool. Without pooling, every place is a pool."""
+        n_places = self.places[axis]
+        return range(0, n_places, (self.pool_size or n_places) if self.pooling else 1)
 
     @property
     def n_pools(self) -> int:
         return len(self.pool_starts(0)) * len(self.pool_starts(1))
 
     def pool_names(self) -> list[str]:
-        """Each pool by the place where its first patch starts."""
-        tops, lefts = ([stop * self.stride for stop in self.pool_starts(axis)] for axis in (0, 1))
+        """Return each pool's name: the position where its first patch starts."""
+        tops, lefts = ([place * self.stride for place in self.pool_starts(axis)] for axis in (0, 1))
         if self.image[0] == 1:
             return [str(left) for left in lefts]
         return [f"{top}_{left}" for top in tops for left in lefts]
 
     def cut(self, rows: np.ndarray, patches: np.ndarray) -> np.ndarray:
-        """Copy out the given patches only. They are numbered row by row, in reading order."""
+        """Return (len(patches), patch_width). Patches are numbered by row, then by place."""
         images = rows.reshape(len(rows), *self.image)
         view = sliding_window_view(images, (1, *self.size, self.image[2]))
         view = view[:, :: self.stride, :: self.stride]
         return view[np.unravel_index(patches, view.shape[:3])].reshape(len(patches), -1)
 
     def pool(self, vectors: np.ndarray) -> np.ndarray:
-        """Turn whole rows' patches × scores into rows × (pools · scores)."""
-        grid = vectors.reshape(-1, *self.stops, vectors.shape[1])
+        """Turn (n_rows * n_patches, n_scores) into (n_rows, n_pools * n_scores)."""
+        grid = vectors.reshape(-1, *self.places, vectors.shape[1])
         for axis in (0, 1) if self.pooling else ():
             starts = np.array(self.pool_starts(axis))
             if self.pooling == "max":
                 grid = np.maximum.reduceat(grid, starts, axis + 1)
             else:
-                sizes = np.diff(starts, append=self.stops[axis]).reshape(-1, *[1] * (2 - axis))
+                sizes = np.diff(starts, append=self.places[axis]).reshape(-1, *[1] * (2 - axis))
                 grid = np.add.reduceat(grid, starts, axis + 1) / sizes
         return grid.reshape(len(grid), -1)
 
@@ -80,7 +80,7 @@ class Window(NamedTuple):
         for length in (*self.image, *self.size, self.stride):
             require.integer(length, "a window's side or stride", least=1)
         require.that(math.prod(self.image) == n_features, "an image is not the size of a row")
-        require.that(min(self.stops) > 0, "a window is larger than its image")
+        require.that(min(self.places) > 0, "a window is larger than its image")
         known = type(self.pooling) is str and self.pooling in ("max", "mean")
         require.that(known or self.pooling is None, "a window's pooling is unknown")
         if self.pool_size is not None:
@@ -95,7 +95,7 @@ def plan_windows(
     pooling: str | None,
     pool_size: int | None,
 ) -> list[Window]:
-    """Check the caller's settings against the width of X."""
+    """Return the windows that the parameters describe, checked against the width of X."""
     if pool_size is not None and pooling is None:
         raise InputError(f"pool_size={pool_size} needs pooling='max' or pooling='mean'.")
     image = _image_shape(input_shape, n_features)

@@ -23,20 +23,18 @@ class OutOfBagForest(NamedTuple):
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
         n_columns = rows.inputs.binned.n_columns
         few = max(1, math.isqrt(n_columns))
-        if rows.depth > 1:
-            return [{"best_cuts": False, "n_candidates": few}]
         # In wide data few features matter to any one label, so the second forest looks at more.
         many = min(max(few, n_columns // 5), 8 * few)
-        return [
-            {"best_cuts": True, "n_candidates": few},
-            {"best_cuts": False, "n_candidates": many},
-        ]
+        kinds = [(True, few), (False, many)] if rows.depth == 1 else [(False, few)]
+        return [{"n_trees": N_TREES, "best_cuts": best, "n_candidates": n} for best, n in kinds]
 
     @classmethod
-    def fit(cls, rows: TrainingRows, best_cuts: bool, n_candidates: int) -> tuple[Self, np.ndarray]:
+    def fit(
+        cls, rows: TrainingRows, n_trees: int, best_cuts: bool, n_candidates: int
+    ) -> tuple[Self, np.ndarray]:
         growth = Growth(best_cuts, n_candidates, UNLIMITED_DEPTH, bootstrap=True)
-        seeds = tree_seeds((rows.seed, rows.depth, best_cuts), N_TREES)
-        in_bag = np.zeros((N_TREES, len(rows.Y)), bool)
+        seeds = tree_seeds((rows.seed, rows.depth, best_cuts), n_trees)
+        in_bag = np.zeros((n_trees, len(rows.Y)), bool)
         forest = grow_forest(rows.for_trees, growth, seeds, None, rows.n_threads, in_bag)
         scores = forest.scores(rows.inputs.binned, None, rows.n_threads, in_bag)
         return cls(forest), debias_leave_one_out(scores, rows.Y, rows.weights)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -74,6 +74,11 @@ class PlusTrainer:
     @property
     def n_threads(self) -> int:
         return self.rows.n_threads
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What each learner chose to fit in the first layer, which no parameter shows."""
+        return {f"first_layer_{name}": kind.plan(self.rows) for name, kind in LEARNERS.items()}
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[PlusLayer, np.ndarray]:
         for_trees, previous_bins = join_previous(self.rows.for_trees, previous, self.n_threads)
