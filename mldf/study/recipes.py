@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mldf.core.errors import InputError
+from mldf.core.spelling import unknown
 from mldf.methods import Recipe, is_recipe
 
 
@@ -45,26 +46,27 @@ def build(
             return {key: made(item) for key, item in value.items()}
         return [made(item) for item in value] if isinstance(value, list) else value
 
-    nested = {key: made(value) for key, value in given.items() if "__" in key}
-    for key, value in given.items():
-        if key in nested and key not in arguments:
-            continue
-        nested.pop(key, None)
+    def fitting(value: Any, default: Any) -> Any:
+        # YAML has no tuples, and arguments such as feature_range insist on one.
+        wants_tuple = isinstance(default, tuple) and isinstance(value, list)
+        return tuple(made(value)) if wants_tuple else made(value)
+
+    nested = [key for key in given if "__" in key and key not in arguments]
+    for key in (key for key in given if key not in nested):
         if key not in arguments and not open_ended:
             raise InputError(f"{path} has no argument {key!r}; it takes {', '.join(arguments)}")
-        # YAML has no tuples, and arguments such as feature_range insist on one.
-        wants_tuple = key in arguments and isinstance(arguments[key].default, tuple)
-        params[key] = tuple(made(value)) if wants_tuple and isinstance(value, list) else made(value)
+        params[key] = fitting(given[key], arguments[key].default if key in arguments else None)
     try:
         estimator = maker(**params)
     except TypeError as error:
         raise InputError(f"{path} cannot be made from these params: {error}") from error
-    try:
-        if nested:
-            estimator.set_params(**nested)
-    except (ValueError, AttributeError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"{path} cannot take {', '.join(nested)}: {reason}") from error
+    for key in nested:
+        parts = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        if key not in parts:
+            known = [name for name in parts if "__" in name]
+            reason = unknown("argument", key, known) if known else "it has no parts"
+            raise InputError(f"{path} cannot take {key}: {reason}")
+        estimator.set_params(**{key: fitting(given[key], parts[key])})
     return estimator
 
 

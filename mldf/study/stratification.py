@@ -1,7 +1,8 @@
 """Iterative stratification (Sechidis, Tsoumakas and Vlahavas 2011), for rows or groups of rows.
 
-The packages iterative-stratification and scikit-multilearn know no groups, and let the parts'
-sizes drift. Here a full part takes no more, so without groups the sizes are exact.
+The packages iterative-stratification and scikit-multilearn know no groups. The first also lets
+the parts' sizes drift, and slows down with many labels. Here a full part takes no more, so
+without groups the sizes are exact.
 """
 
 from collections.abc import Sequence

@@ -2,6 +2,7 @@ import math
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn import metrics
 from mldf.inspection.evaluation import evaluate
 from mldf.measures import MEASURE_NAMES, MEASURES, find_measure
 
+PAGE = Path(__file__).parents[2] / "docs" / "measures.md"
 EVERY_NAME = [name.replace("_K", "_2") for name in MEASURE_NAMES]
 
 
@@ -90,6 +92,7 @@ def test_ranking_measures_depend_only_on_the_order_of_the_scores(case):
 def test_each_measure_is_described_and_points_the_right_way(name):
     Y, measure = np.eye(4, dtype=int), find_measure(name)
     assert measure.name == name and measure.title and measure.description
+    assert f"`{name.replace('_2', '_K')}` |" in PAGE.read_text("utf-8")
     assert measure.sign * (measure.score(Y, 1.0 * Y) - measure.score(Y, 1.0 - Y)) > 0
 
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +10,12 @@ from snakemake.cli import parse_config
 from mldf.core.errors import InputError
 from mldf.methods import ABLATIONS, STUDY_METHODS
 from mldf.study.config import check_code, load_config, manifest_of
-from mldf.study.config_files import DEFAULT_CONFIG
+from mldf.study.config_files import DEFAULT_CONFIG, WORKFLOW
 
 pytestmark = pytest.mark.usefixtures("folder")
+
+REFERENCE = DEFAULT_CONFIG.with_name("README.md")
+TUTORIAL = DEFAULT_CONFIG.parents[1] / "docs" / "extending.md"
 
 
 def from_text(text, *overrides, name="mine.yaml"):
@@ -213,13 +217,31 @@ def test_a_mistake_is_named_in_one_line(text, message):
     assert "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("page", ["workflow.md", "extending.md"])
-def test_the_configs_in_the_docs_are_valid(page):
-    Path("shy.py").write_text("from tests.study.samples import Prior as ShyClassifier")
-    text = (DEFAULT_CONFIG.parents[1] / "docs" / page).read_text()
-    examples = [block.partition("```")[0] for block in text.split("```yaml\n")[1:]]
-    assert examples
-    for example in examples:
-        written = yaml.safe_load(example)
-        assert len(from_text(example).methods) == len(written.get("methods", load_config().methods))
-    assert page != "workflow.md" or all(f"`{name}`" in text for name in STUDY_METHODS)
+def blocks(page, language):
+    return [block.partition("```")[0] for block in page.read_text().split(f"```{language}\n")[1:]]
+
+
+@pytest.mark.parametrize("page", [REFERENCE, TUTORIAL], ids=lambda page: page.name)
+def test_the_configs_in_the_docs_are_valid(page, monkeypatch):
+    for code in blocks(TUTORIAL, "python")[:2]:
+        name = code.split()[1]
+        Path(name).write_text(code)
+        monkeypatch.delitem(sys.modules, name.removesuffix(".py"), raising=False)
+    for name in ("train", "test", "b", "c"):
+        Path(f"{name}.csv").touch()
+    assert blocks(page, "yaml")
+    for example in blocks(page, "yaml"):
+        config = from_text(example)
+        check_code(config)
+        assert config.written.items() >= yaml.safe_load(example).items()
+
+
+def test_the_reference_names_every_key_and_built_in_method():
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema.get("properties", ())
+            yield from (key for part in schema.values() for key in keys(part))
+
+    schema = yaml.safe_load((WORKFLOW / "schemas/config.schema.yaml").read_text())
+    words = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", REFERENCE.read_text()))))
+    assert words >= {*keys(schema), *STUDY_METHODS}

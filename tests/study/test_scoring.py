@@ -19,7 +19,7 @@ from mldf.base.per_label import label_scores, ranking_scores
 from mldf.inspection.evaluation import evaluate
 from mldf.measures import MEASURES
 from mldf.study.measuring import read_measures
-from mldf.study.recipes import build
+from mldf.study.recipes import build, with_params
 from mldf.study.scoring import Split, score_estimator
 from tests.study.samples import Cautious, Prior, ponds
 
@@ -255,6 +255,8 @@ def test_recipes_nest_and_are_seeded_unless_they_say_otherwise():
     recipe = {"estimator": "sklearn.pipeline.Pipeline", "params": {"steps": steps}}
     pipeline = build(recipe, seed=7, threads=2)
     assert pipeline["scale"].feature_range == (0, 2)
+    wider = build(with_params(recipe, {"scale__feature_range": [0, 3]}), seed=7)
+    assert wider["scale"].feature_range == (0, 3)
     assert (pipeline["bag"].random_state, pipeline["bag"].n_jobs) == (1, 2)
     assert pipeline["bag"].estimator.random_state == 7
     assert score_estimator(pipeline, SPLIT)["scores"]["macro_auc"] > 0.9
