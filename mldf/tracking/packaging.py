@@ -13,7 +13,7 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 
 import mldf
-from mldf.storage import load_model
+from mldf import load_model
 
 _WORKFLOW_ONLY = ("snakemake",)  # large, and no model imports it
 

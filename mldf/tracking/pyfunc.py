@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from mlflow import MlflowException
 
-from mldf.storage import load_model
+from mldf import load_model
 
 
 class Scorer:
