@@ -43,6 +43,7 @@ _HOMES = {
 # Importing these declares every type that a model file may hold.
 _STORED_ESTIMATORS = (
     "mldf.baselines",
+    "mldf.baselines.paper",
     "mldf.learners.gcforest.estimator",
     "mldf.learners.mldf",
     "mldf.learners.plus",

@@ -64,6 +64,18 @@ METHODS = {
         "Logistic regressions on random subsets of three labels", _recipe("mldf.baselines.RAkEL")
     ),
     "ecc": Method("Ten chains of logistic regressions", _recipe("mldf.baselines.ECC")),
+    "dbpnn-paper": Method(
+        "DBPNN at the paper's setting: MEKA's three layers of 20 units",
+        _recipe("mldf.baselines.paper.PaperDBPNN"),
+    ),
+    "rakel-paper": Method(
+        "RAkEL at the paper's setting: linear SVMs that vote",
+        _recipe("mldf.baselines.paper.PaperRAkEL"),
+    ),
+    "ecc-paper": Method(
+        "ECC at the paper's setting: 100 chains of linear SVMs that vote",
+        _recipe("mldf.baselines.paper.PaperECC"),
+    ),
     "gcforest": Method(
         "The deep forest for one class per row",
         _recipe("mldf.GCForestClassifier"),

@@ -105,11 +105,15 @@ class ECC(Baseline):
         super()._check_state(n_features)
         if self.penalty_ is not None:
             require.number(self.penalty_, "penalty_")
-        for chain in require.items(self._chains, "chains"):
-            require.valid("chain", chain, n_features, self.n_labels_)
-        require.array(self._orders, "the chains' order", int, len(self._chains), self.n_labels_)
-        complete = np.sort(self._orders) == np.arange(self.n_labels_)
-        require.that(complete.all(), "a chain lacks a label")
+        check_chains(self._chains, self._orders, n_features, self.n_labels_)
+
+
+def check_chains(chains: list[Any], orders: np.ndarray, n_features: int, n_labels: int) -> None:
+    """Check stored chains, and the order of each one's labels, (n_chains, n_labels)."""
+    for chain in require.items(chains, "chains"):
+        require.valid("chain", chain, n_features, n_labels)
+    require.array(orders, "the chains' order", int, len(chains), n_labels)
+    require.that((np.sort(orders) == np.arange(n_labels)).all(), "a chain lacks a label")
 
 
 def _chain_penalty(

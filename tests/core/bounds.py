@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 import mldf
 from mldf import MLDFClassifier, MLDFPlusClassifier, evaluate
+from mldf.baselines.paper import PaperDBPNN, PaperECC, PaperRAkEL
 from mldf.core.jit import kernel
 from mldf.trees.binning import Bins
 from mldf.trees.forest import grow_forest, tree_seeds
@@ -23,6 +24,9 @@ from tests.samples import awkward_rows
 MODELS = [
     MLDFClassifier(max_layers=2, n_folds=2),
     MLDFPlusClassifier(max_layers=2),
+    PaperECC(n_chains=2),
+    PaperRAkEL(),
+    PaperDBPNN(pretraining=2, epochs=2),
 ]
 
 

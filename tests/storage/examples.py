@@ -15,6 +15,7 @@ from scipy import sparse
 
 import mldf
 from mldf.baselines import DBPNN, ECC, MLFE, RAkEL
+from mldf.baselines.paper import PaperDBPNN, PaperECC, PaperRAkEL
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
 
@@ -93,6 +94,9 @@ EXAMPLES = {
     "rakel": (lambda: RAkEL(subset_size=2, random_state=0), table),
     "rakel-forests": (lambda: RAkEL(_forest(1), subset_size=2, random_state=0), words),
     "dbpnn": (lambda: DBPNN(n_hidden=4, max_epochs=3, random_state=0), classes),
+    "ecc-paper": (lambda: PaperECC(n_chains=3, random_state=0), table),
+    "rakel-paper": (lambda: PaperRAkEL(random_state=0), table),
+    "dbpnn-paper": (lambda: PaperDBPNN(n_hidden=3, pretraining=2, epochs=2, random_state=0), table),
     "mlfe": (lambda: MLFE(max_exact_rows=12, random_state=0), table),
 }
 
