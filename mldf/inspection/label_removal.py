@@ -43,12 +43,19 @@ def label_removal(
         model = MLDFClassifier(random_state=int(fit_seed), n_jobs=n_jobs)
         trainer, held_out = start_cascade(model, X_train, Y_train, X_test, Y_test)
         fits.append(_removal_changes(trainer, Y_train, held_out, n_layers))
-    deleted, noise = np.transpose(fits, (1, 3, 0, 2, 4)).tolist()
-    return {"removal": Removal([label_names[label] for label in chosen], *deleted, *noise)}
+    changes, intact = zip(*fits, strict=True)
+    deleted, noise = np.transpose(changes, (1, 3, 0, 2, 4)).tolist()
+    names, accuracy = [label_names[label] for label in chosen], np.mean(intact, axis=0).tolist()
+    return {"removal": Removal(names, deleted[0], deleted[1], noise[0], noise[1], accuracy)}
 
 
-def _removal_changes(trainer: Trainer, Y: np.ndarray, held_out: HeldOut, depth: int) -> np.ndarray:
-    """Return (with a deletion, with none) × deleted label × (accuracy, Brier) × scored label."""
+def _removal_changes(
+    trainer: Trainer, Y: np.ndarray, held_out: HeldOut, depth: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the changes, and each label's accuracy without any deletion.
+
+    The changes are (with a deletion, with none) × deleted label × (accuracy, Brier) × scored label.
+    """
     n_labels = Y.shape[1]
     first = Track(Judge(MEASURES["hamming_loss"], Y), None, patience=depth)
     grow(trainer, [first], 1, held_out)
@@ -67,4 +74,5 @@ def _removal_changes(trainer: Trainer, Y: np.ndarray, held_out: HeldOut, depth: 
 
     deletions = [train_on(1 + label, label) for label in range(n_labels)]
     refits = [train_on(1 + n_labels + label, None) for label in range(n_labels)]
-    return np.array([deletions, refits]) - train_on(0, None)
+    intact = train_on(0, None)
+    return np.array([deletions, refits]) - intact, intact[0]

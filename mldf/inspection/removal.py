@@ -16,3 +16,4 @@ class Removal:
     brier: list[list[list[float]]]
     accuracy_noise: list[list[list[float]]]
     brier_noise: list[list[list[float]]]
+    intact_accuracy: list[float] | None = None  # each label's, without a deletion

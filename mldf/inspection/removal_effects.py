@@ -28,6 +28,7 @@ class RemovalEffects:
     fits: int
     accuracy: Effects
     brier: Effects
+    intact_accuracy: NDArray[np.float64] | None = None  # [j], without a deletion
 
 
 def removal_effects(removals: Sequence[Removal]) -> RemovalEffects:
@@ -38,11 +39,13 @@ def removal_effects(removals: Sequence[Removal]) -> RemovalEffects:
     in a matrix with a chance below `LEVEL`. Each scored label has a floor of its own, since
     some are far steadier than others.
     """
+    intact = [r.intact_accuracy for r in removals if r.intact_accuracy]
     return RemovalEffects(
         labels=removals[0].labels,
         fits=sum(len(removal.accuracy) for removal in removals),
         accuracy=_effects([r.accuracy for r in removals], [r.accuracy_noise for r in removals], -1),
         brier=_effects([r.brier for r in removals], [r.brier_noise for r in removals], 1),
+        intact_accuracy=np.mean(intact, axis=0) if intact else None,
     )
 
 

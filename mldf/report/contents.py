@@ -5,16 +5,13 @@ from mldf.report.comparison import Comparison
 from mldf.report.document import Report, Section
 from mldf.report.sections import caveats, labels, overview, ranks, scores, setting, time
 from mldf.report.sections.answer import answer
-from mldf.study.results import Study, StudyManifest
-
-_PAPER_DATASETS = frozenset(
-    "cal500 enron image scene yeast corel16k-s1 corel16k-s2 eurlex-sm mediamill".split()  # noqa: SIM905
-)
+from mldf.study.paper.figures import PUBLISHED, benchmark_datasets
+from mldf.study.results import Study
 
 
 def build_report(study: Study) -> Report:
     plan, comparison = study.plan, Comparison(study)
-    on_claims, on_ablations = _paper_sections(study) if is_about_the_paper(plan) else ([], [])
+    on_claims, on_ablations = _paper_sections(study)
     possible = [
         overview.section(comparison),
         *on_claims,
@@ -30,27 +27,30 @@ def build_report(study: Study) -> Report:
     ]
     sections = [section for section in possible if section]
     findings = [finding for section in sections for finding in section.findings]
-    untitled = f"Multi-label deep forest: {plan.study}" if on_claims else plan.study
+    untitled = f"Multi-label deep forest: {plan.study}" if is_about_the_paper(study) else plan.study
     return Report(
         plan.title or untitled, setting.summary(study), answer(comparison, findings), sections
     )
 
 
-def is_about_the_paper(plan: StudyManifest) -> bool:
+def is_about_the_paper(study: Study) -> bool:
     """Whether the study runs one of the paper's ablations, or its method on one of its datasets."""
+    plan = study.plan
     return any(plan.ablations.values()) or (
-        "mldf-mean" in plan.methods
-        and not _PAPER_DATASETS.isdisjoint(plan.splits)
+        PUBLISHED in plan.methods
+        and bool(benchmark_datasets(study))
         and (not plan.reference or plan.reference in METHODS)
     )
 
 
 def _paper_sections(study: Study) -> tuple[list[Section | None], list[Section | None]]:
     """Return the sections that come before the comparison's tables, and those that come after."""
-    from mldf.report.sections import ablations, claims  # slow to import, and often not needed
+    from mldf.report.sections import ablations, against_paper, claims  # slow, and seldom needed
 
-    return [claims.section(study)], [
-        ablations.feature_reuse(study),
-        ablations.layer_overrun(study),
-        ablations.label_removal(study),
-    ]
+    if is_about_the_paper(study):
+        drawn = ablations.feature_reuse, ablations.layer_overrun, ablations.label_removal
+        return [against_paper.section(study), claims.section(study)], [
+            each(study) for each in drawn
+        ]
+    # A study of one's own methods is not about the paper, though it may use its datasets.
+    return [], [against_paper.section(study)] if METHODS.keys() >= {*study.plan.methods} else []

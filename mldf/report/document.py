@@ -14,9 +14,7 @@ VERDICT_STYLES = {
     "held": "yes",
     "partly held": "partly",
     "did not hold": "no",
-    "undecided": "open",
     "too few splits to say": "open",
-    "not tested": "open",
 }
 
 
@@ -115,26 +113,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-@dataclass(frozen=True)
-class Ruling:
-    """One claim's verdict for one method."""
-
-    subject: str
-    verdict: str
-    counts: dict[str, int]  # favour, undecided, oppose; empty if not tested
-    evidence: str
-    gaps: str
-
-
-@dataclass(frozen=True)
-class ClaimCard:
-    statement: str
-    reading: str
-    rulings: list[Ruling]
-    evidence: Table | None
-
-
-Block = Table | Chart | Paragraph | Heading | Listing | Definitions | Folded | ClaimCard
+Block = Table | Chart | Paragraph | Heading | Listing | Definitions | Folded
 
 
 @dataclass(frozen=True)
@@ -194,7 +173,5 @@ def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Folded):
             yield from _unfolded(block.blocks)
-        elif isinstance(block, ClaimCard) and block.evidence:
-            yield block.evidence
         else:
             yield block

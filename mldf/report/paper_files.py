@@ -4,9 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
-from mldf.inspection.removal_effects import Effects, RemovalEffects, removal_effects
-from mldf.study import verdicts
+from mldf.inspection.removal_effects import Effects
+from mldf.study.paper import ablations
+from mldf.study.paper.ablations import finished, removals_by_dataset
+from mldf.study.paper.claims import judge_claims
+from mldf.study.paper.figures import FOREST, compare_with_paper
 from mldf.study.results import Curve, Result, Study
+from mldf.study.statistics import holm
 from mldf.study.store import slug
 
 Rows = Iterator[Sequence[object]]
@@ -16,6 +20,7 @@ SUPPORT = {1: "favours", 0: "undecided", -1: "opposes"}
 def paper_files(study: Study) -> dict[str, list[Sequence[object]]]:
     """Each file's rows, the header first, by its path in the study's folder."""
     return {
+        "against-paper.csv": list(_against_paper(study)),
         "claims.csv": list(_claims(study)),
         "curves.csv": list(_curves(study)),
         "ablations.csv": list(_ablation_scores(study)),
@@ -35,36 +40,23 @@ def _matrix_files(study: Study) -> dict[str, list[Sequence[object]]]:
     }
 
 
-def finished(results: Sequence[Result]) -> list[Result]:
-    return [result for result in results if result.status == "ok"]
-
-
-def removals_by_dataset(study: Study) -> dict[str, RemovalEffects]:
-    results = finished(study.ablations.get("label_removal", []))
-    removals = {
-        dataset: [r.removal for r in results if r.dataset == dataset and r.removal]
-        for dataset in study.plan.splits
-    }
-    return {dataset: removal_effects(splits) for dataset, splits in removals.items() if splits}
+def _against_paper(study: Study) -> Rows:
+    fields = "dataset", "method", "measure", "paper", "ours", "difference"
+    yield *fields, "reproduced"
+    for cell in compare_with_paper(study):
+        yield *(getattr(cell, field) for field in fields), str(cell.reproduced).lower()
 
 
 def _claims(study: Study) -> Rows:
-    fields = (
-        "dataset",
-        "measure",
-        "rival",
-        "splits",
-        "gain",
-        "margin",
-        "p_value",
-        "adjusted_p_value",
-    )
-    yield "claim", "method", *fields, "outcome"
-    for claim in verdicts.judge_claims(study):
-        for judgement in claim.judgements:
-            for cell in judgement.cells:
+    fields = "dataset", "measure", "rival", "splits", "gain", "margin", "p_value"
+    yield "claim", "method", *fields, "adjusted_p_value", "outcome"
+    for claim in judge_claims(study):
+        for method in dict.fromkeys(each.method for each in claim.judgements):
+            own = (each.cells for each in claim.judgements if each.method == method)
+            cells = list(dict.fromkeys(cell for cells in own for cell in cells))
+            for cell, adjusted in zip(cells, holm([c.p_value for c in cells]), strict=True):
                 values = (getattr(cell, field) for field in fields)
-                yield claim.key, judgement.subject, *values, SUPPORT[cell.support]
+                yield claim.key, method, *values, adjusted, SUPPORT[cell.outcome]
 
 
 def _curves(study: Study) -> Rows:
@@ -79,19 +71,19 @@ def _curves(study: Study) -> Rows:
     for result in finished(study.comparison):
         yield from layers("comparison", result, result.method, result.curves)
     for result, subject in product(
-        finished(study.ablations.get("layer_overrun", [])), verdicts.SUBJECTS
+        finished(study.ablations.get("layer_overrun", [])), ablations.OVERRUN_RULES
     ):
         yield from layers(
-            "layer_overrun", result, subject, verdicts.overrun_curves(result, subject)
+            "layer_overrun", result, subject, ablations.overrun_curves(result, subject)
         )
 
 
 def _ablation_scores(study: Study) -> Rows:
     yield "ablation", "dataset", "method", "measure", "split", "value"
-    for entry in verdicts.reuse_scores(study).entries():
-        if entry[0] in verdicts.reuse_datasets(study):
+    for entry in ablations.reuse_scores(study).entries():
+        if entry[0] in ablations.reuse_datasets(study) and entry[1] != FOREST:
             yield "feature_reuse", *entry
-    for entry in verdicts.overrun_scores(study).entries():
+    for entry in ablations.overrun_scores(study).entries():
         yield "layer_overrun", *entry
 
 

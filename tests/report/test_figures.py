@@ -10,7 +10,7 @@ from mldf.report.figures.ranks import cliques
 from mldf.report.figures.removal import draw_removal
 from mldf.report.figures.style import label, method_styles
 from mldf.report.figures.time import unbeaten
-from mldf.study.verdicts import overrun_curves, reuse_scores
+from mldf.study.paper.ablations import overrun_curves, reuse_scores
 from tests.report.studies import overrun, removal, study
 
 
@@ -27,7 +27,7 @@ def test_better_is_outward_on_every_axis():
         np.hypot(*points.T) for points in (marked_with(axes, "s"), no_reuse, marked_with(axes, "o"))
     )
     assert (mean < none).all()
-    assert none - mean == pytest.approx(2 * (guarded - none))
+    assert (mean, none, guarded) == tuple(pytest.approx([r] * 7) for r in (0, 0.3, 0.65))
 
 
 def test_the_circle_is_at_the_kept_layer_and_the_triangle_at_the_forest():

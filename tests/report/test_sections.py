@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from mldf.report.comparison import Comparison
-from mldf.report.document import ClaimCard, Paragraph
+from mldf.report.document import Paragraph
 from mldf.report.sections import caveats, claims, ranks, scores, setting
 from tests.report.studies import altered, result, study
 
@@ -111,14 +111,11 @@ def test_few_datasets_get_no_friedman_test():
 
 
 def test_a_verdict_says_what_it_does_not_rest_on():
-    section = claims.section(study({"mldf": 0.2, "rf-pct": 0.3}, {"yeast": 5, "image": 1}))
-    best = next(block for block in section.blocks if isinstance(block, ClaimCard))
-    published, guarded = best.rulings
-    assert (published.verdict, guarded.verdict) == ("not tested", "held")
-    assert guarded.counts == {"favour": 6, "undecided": 6, "oppose": 0}
-    assert "Not tested against dbpnn, mlfe, rakel and ecc." in guarded.gaps
-    assert "allows no test: 6" in guarded.gaps
-    assert "nine datasets: cal500, enron, scene, corel16k-s1" in prose(section)
+    section = claims.section(study({"mldf-mean": 0.2, "rf-pct": 0.3}, {"yeast": 5, "image": 1}))
+    (best,) = section.findings
+    assert best.verdict == "held" and best.sentence.startswith("Against 1 baseline ")
+    assert "not counting image, with under 5 splits" in best.sentence
+    assert "does not test “Feature reuse helps" in prose(section)
 
 
 def test_total_time_counts_a_shared_fit_once():

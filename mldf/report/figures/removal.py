@@ -38,6 +38,32 @@ def draw_removal(removal: RemovalEffects, width: float = WIDTH) -> Figure:
     return figure
 
 
+def draw_relative_removal(removal: RemovalEffects, width: float = WIDTH) -> Figure:
+    """The decreases in accuracy as the paper scales them: relative, and 1 for the largest."""
+    intact = 1 if removal.intact_accuracy is None else removal.intact_accuracy
+    decrease = np.maximum(-removal.accuracy.change / intact, 0)
+    decrease /= np.nanmax(decrease) or 1
+    names = [label(name) for name in removal.labels]
+    figure = Figure(figsize=(width, 3), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(decrease, cmap=_HARM, vmin=-1, vmax=1)
+    for i, j in permutations(range(len(names)), 2):
+        _write(axes, i, j, f"{decrease[i, j]:.2f}", removal.accuracy.marked[i, j])
+    axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Scored label", ylabel="Deleted label")
+    axes.tick_params(length=0)
+    return figure
+
+
+def _write(axes: Axes, i: int, j: int, text: str, marked: bool) -> None:
+    weight = "bold" if marked else "normal"
+    axes.text(j, i, text, ha="center", va="center", size=6.5, weight=weight, in_layout=False)
+    if marked:
+        corner = j - 0.47, i - 0.45
+        axes.add_patch(Rectangle(corner, 0.94, 0.9, fill=False, edgecolor=INK, linewidth=1.1))
+
+
 def _heat_map(
     axes: Axes, title: str, rows: list[str], columns: list[str], effects: Effects, harm: int
 ) -> None:
@@ -62,22 +88,7 @@ def _heat_map(
         linewidth=0.5,
     )
     for i, j in permutations(range(n), 2):
-        marked = effects.marked[i, j]
-        weight = "bold" if marked else "normal"
-        axes.text(
-            j,
-            i,
-            number(effects.change[i, j]),
-            ha="center",
-            va="center",
-            size=6.5,
-            weight=weight,
-            in_layout=False,
-        )
-        if marked:
-            axes.add_patch(
-                Rectangle((j - 0.47, i - 0.45), 0.94, 0.9, fill=False, edgecolor=INK, linewidth=1.1)
-            )
+        _write(axes, i, j, number(effects.change[i, j]), effects.marked[i, j])
     floor_row = n + 0.15
     for j, floor in enumerate(effects.floor):
         axes.text(

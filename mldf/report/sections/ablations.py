@@ -11,48 +11,55 @@ from mldf.report.cells import score_cells
 from mldf.report.document import MISSING, Block, Cell, Chart, Paragraph, Section, Table
 from mldf.report.figures.overrun import draw_overrun
 from mldf.report.figures.radar import draw_radars
-from mldf.report.figures.removal import draw_removal
-from mldf.report.paper_files import finished, removals_by_dataset
-from mldf.study import verdicts
+from mldf.report.figures.removal import draw_relative_removal, draw_removal
+from mldf.study.paper import ablations
+from mldf.study.paper.ablations import finished, removals_by_dataset
+from mldf.study.paper.claims import FIGURE_2_DATASETS
+from mldf.study.paper.figures import FOREST, NO_REUSE, PUBLISHED
 from mldf.study.results import Study
 from mldf.study.scoreboard import Scoreboard
 from mldf.study.statistics import LEVEL
 from mldf.study.store import slug
 
 _NO_RESULTS = Paragraph("This ablation has no results: see Caveats.")
-_RULES = (verdicts.NO_REUSE, *verdicts.SUBJECTS)
+_RULES = (NO_REUSE, *ablations.REUSE_RULES, FOREST)
 _NAMED_PAIRS = 5
+_AS_FIGURE_3 = {(PUBLISHED, "yeast"): ", as in the paper's Figure 3"}
 
 
 def feature_reuse(study: Study) -> Section | None:
-    planned = verdicts.reuse_datasets(study)
+    planned = ablations.reuse_datasets(study)
     if not planned:
         return None
-    board = verdicts.reuse_scores(study)
+    board = ablations.reuse_scores(study)
     datasets = [
         dataset
         for dataset in planned
-        if board.has(dataset, verdicts.NO_REUSE)
-        and any(board.has(dataset, s) for s in verdicts.SUBJECTS)
+        if board.has(dataset, NO_REUSE)
+        and any(board.has(dataset, s) for s in ablations.REUSE_RULES)
     ]
+    shown = [dataset for dataset in FIGURE_2_DATASETS if dataset in datasets]
+    others = [dataset for dataset in datasets if dataset not in shown]
+    charts = [("feature-reuse", "With and without reuse", shown or others)]
+    if shown:
+        charts = [("feature-reuse", "With and without reuse, as in the paper's Figure 2", shown)]
+        charts += [("feature-reuse-others", "The same on the other datasets", others)] * bool(
+            others
+        )
     caption = (
-        "Each axis gives the mean gain over the cascade without reuse, which is the dashed "
-        "hexagon: outward is better. Each chart has its own scale, given under its title, so a "
-        "wide gap may be a small number."
+        "Outward is better. The small hexagon is RF-PCT, or the cascade without reuse if the study "
+        "has no RF-PCT. The number on each axis is the gain over it at the rim, and the loss at "
+        "the centre, so a wide gap may be a small number."
     )
+    alt = "A radar chart per dataset of each reuse rule's gains. The next table has the scores."
     blocks: list[Block] = [
         Paragraph(
-            "A layer may keep the previous layer's scores for the rows or labels that it is unsure "
-            "of. The published rule (mldf-mean) always applies its threshold; the guarded rule "
-            "(mldf) applies it only if that improves the out-of-fold score."
+            "A layer may keep earlier scores for the rows or labels that it is unsure of. The "
+            "published rule (mldf-mean) always applies its threshold. The guarded rule (mldf) "
+            "applies it only if that improves the out-of-fold score, and mldf-one-step falls back "
+            "by one layer at most."
         ),
-        Chart(
-            "feature-reuse",
-            "With and without reuse",
-            caption,
-            partial(draw_radars, board, datasets),
-            "A radar chart per dataset of each reuse rule's gains. The next table has the scores.",
-        ),
+        *(Chart(n, title, caption, partial(draw_radars, board, d), alt) for n, title, d in charts),
         _reuse_table(board, datasets),
     ]
     return Section("feature-reuse", "Feature reuse", blocks if datasets else [_NO_RESULTS])
@@ -84,8 +91,8 @@ def layer_overrun(study: Study) -> Section | None:
     charts: list[Block] = []
     for dataset in datasets:
         results = [r for r in finished(study.ablations["layer_overrun"]) if r.dataset == dataset]
-        for subject in verdicts.SUBJECTS:
-            curves = [verdicts.overrun_curves(result, subject) for result in results]
+        for subject in ablations.OVERRUN_RULES:
+            curves = [ablations.overrun_curves(result, subject) for result in results]
             if not any(curves):
                 continue
             caption = (
@@ -95,14 +102,14 @@ def layer_overrun(study: Study) -> Section | None:
                 caption = (
                     f"Means over {len(results)} splits. The ticks show each split's kept layer L. "
                     "The red circle stands at their lower median, and at the mean of the "
-                    "splits' test "
-                    "scores at their own L, so it may lie off the curve. The green triangle is "
-                    "RF-PCT's test score."
+                    "splits' test scores at their own L, so it may lie off the curve. The green "
+                    "triangle is RF-PCT's test score."
                 )
             charts.append(
                 Chart(
                     f"layer-overrun-{slug(dataset)}-{subject}",
-                    f"Layer overrun of {subject} on {dataset}",
+                    f"Layer overrun of {subject} on {dataset}"
+                    + _AS_FIGURE_3.get((subject, dataset), ""),
                     caption,
                     partial(
                         draw_overrun,
@@ -142,6 +149,8 @@ def label_removal(study: Study) -> Section | None:
                 f"Heat maps of the changes. {_findings(removal)}",
             )
         )
+        if dataset == "scene":
+            blocks.append(_as_figure_4(removal))
     text = (
         "Which label leans on which? One label's scores are deleted from the first layer's output, "
         "the cascade trains on, and every other label's test score is set against the same run "
@@ -153,6 +162,19 @@ def label_removal(study: Study) -> Section | None:
     return Section(
         "label-removal", "Label removal", [Paragraph(text), *blocks] if blocks else [_NO_RESULTS]
     )
+
+
+def _as_figure_4(removal: RemovalEffects) -> Chart:
+    decrease = "decrease" if removal.intact_accuracy is None else "relative decrease"
+    caption = (
+        f"Each label's {decrease} in accuracy, over the largest of them; a rise counts as 0. This "
+        "scale makes the largest look strong however small it is, so a box marks those that "
+        "exceed the noise floor."
+    )
+    title = "Label removal on scene, as in the paper's Figure 4"
+    alt = f"A heat map of the decreases. {_findings(removal)}"
+    draw = partial(draw_relative_removal, removal)
+    return Chart("label-removal-scene-normalised", title, caption, draw, alt)
 
 
 def _findings(removal: RemovalEffects) -> str:

@@ -14,9 +14,7 @@ from mldf.study.scoreboard import Gap
 
 ENOUGH_SPLITS = 5  # with fewer, Student's t asks for over three standard errors
 _CLAIM_OUTCOMES = {
-    "undecided": "undecided",
     "too few splits to say": "with too few splits to say",
-    "not tested": "not tested",
 }
 
 

@@ -6,6 +6,7 @@ random halvings. `mldf_is` is the mark of the paper's paired t-test.
 """
 
 import csv
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -49,7 +50,7 @@ def printed_means() -> dict[tuple[str, str, str], float]:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Reproduction:
     """One of the paper's figures, and our mean for it."""
 
     dataset: str
@@ -90,7 +91,7 @@ def comparable_datasets(study: Study) -> list[str]:
     return [name for name in benchmark_datasets(study) if is_halving(study.plan.protocols[name])]
 
 
-def compare_with_paper(study: Study, *, ties_count_as_right: bool = False) -> list[Comparison]:
+def compare_with_paper(study: Study, *, ties_count_as_right: bool = False) -> list[Reproduction]:
     """Return every figure of the paper that the study has a mean for.
 
     With `ties_count_as_right`, return macro-AUC alone, by the paper's rule for tied scores.
@@ -100,10 +101,10 @@ def compare_with_paper(study: Study, *, ties_count_as_right: bool = False) -> li
         if result.status == "ok" and result.dataset in datasets and result.method in COUNTERPARTS:
             found = {"macro_auc": result.paper_macro_auc} if ties_count_as_right else result.scores
             for measure in MEASURES:
-                if (score := found.get(measure)) is not None and score == score:
+                if (score := found.get(measure)) is not None and math.isfinite(score):
                     scores.setdefault((result.dataset, result.method, measure), []).append(score)
     return [
-        Comparison(
+        Reproduction(
             dataset,
             method,
             measure,

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from mldf.measures import MEASURES
+from mldf.report import render
+from mldf.report.contents import build_report
+from mldf.study.paper.figures import DATASETS, compare_with_paper, printed_means
+from tests.report.studies import result, save, study
+
+
+def near_the_paper(shifts, datasets=("yeast", "scene"), **settings):
+    """Each method scores the paper's figures for `mldf` or `ecc`, plus its shift."""
+    results = [
+        result(
+            dataset,
+            method,
+            split,
+            scores={m: printed_means()[dataset, theirs, m] + shift + wobble for m in MEASURES},
+            paper_macro_auc=printed_means()[dataset, theirs, "macro_auc"],
+        )
+        for dataset in datasets
+        for method, shift in shifts.items()
+        for theirs in ["ecc" if "ecc" in method else "mldf"]
+        for split, wobble in enumerate([-0.001, 0.001])
+    ]
+    planned = study(dict.fromkeys(shifts, 0.2), dict.fromkeys(datasets, 2), **settings)
+    return replace(planned, comparison=results)
+
+
+def test_the_tables_are_whole():
+    means = printed_means()
+    assert len(means) == len(DATASETS) * len(MEASURES) * 7
+    assert means["yeast", "mldf", "average_precision"] == 0.770
+    assert means["cal500", "mldf-c45", "one_error"] == 0.120
+
+
+@pytest.mark.parametrize(
+    ("shift", "missed"),
+    [(0.003, set()), (-0.01, {"hamming_loss"}), (0.0101, set(MEASURES))],
+)
+def test_the_tolerance(shift, missed):
+    cells = compare_with_paper(near_the_paper({"mldf-mean": shift, "knn": 0}))
+    assert len(cells) == 12 and {cell.measure for cell in cells if not cell.reproduced} == missed
+
+
+def test_the_file_and_the_page(tmp_path):
+    render(save(near_the_paper({"mldf-mean": 0.02, "ecc-paper": 0.001}), tmp_path))
+    table = pd.read_csv(tmp_path / "against-paper.csv")
+    assert ",".join(table) == "dataset,method,measure,paper,ours,difference,reproduced"
+    row = table.set_index(["dataset", "method", "measure"]).loc["yeast", "mldf-mean", "macro_auc"]
+    assert (row.ours, row.difference) == pytest.approx((row.paper + 0.02, 0.02))
+    assert table.groupby("method").reproduced.sum().to_dict() == {"ecc-paper": 12, "mldf-mean": 0}
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert "mldf-mean reproduces 0 of 12 figures, falls short of 8 and exceeds 4" in page
+    assert "Not compared: cal500, enron, image, corel16k-s1" in page
+    overview = pd.read_csv(tmp_path / "tables/paper-reproduced.csv")
+    assert overview["Macro-AUC, ties right"].tolist() == ["2 of 2", "2 of 2"]
+
+
+@pytest.mark.parametrize(
+    "protocol",
+    [
+        {"kind": "kfold", "folds": 2},
+        {"kind": "holdout", "train_share": 0.7},
+        {"kind": "holdout", "train_share": 0.5, "stratify": True},
+    ],
+)
+def test_under_another_protocol_there_is_no_comparison(protocol):
+    synthetic = near_the_paper({"mldf-mean": 0}, protocol=protocol)
+    assert not compare_with_paper(synthetic)
+    (section,) = (
+        each for each in build_report(synthetic).sections if each.anchor == "against-paper"
+    )
+    assert "There is no comparison" in section.blocks[0].text and not section.tables
+
+
+def test_a_file_of_ones_own_is_not_the_benchmark_of_its_name():
+    synthetic = near_the_paper({"mldf-mean": 0})
+    config = {"datasets": [{"name": "yeast", "path": "yeast.csv"}, "scene"]}
+    cells = compare_with_paper(replace(synthetic, plan=replace(synthetic.plan, config=config)))
+    assert {cell.dataset for cell in cells} == {"scene"}
