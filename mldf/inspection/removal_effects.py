@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special
 
 from mldf.inspection.removal import Removal
 
@@ -66,7 +66,7 @@ def _effects(changes: Sequence[ArrayLike], noises: Sequence[ArrayLike], harm: in
     # Which labels the trees favour varies with the training rows, and no reseeding averages it out.
     variance = np.maximum(variance, _split_variance(splits) / len(splits))
     n_cells = n_labels * (n_labels - 1)
-    floor = stats.t.isf(LEVEL / n_cells, freedom) * np.sqrt(variance)
+    floor = -special.stdtrit(freedom, LEVEL / n_cells) * np.sqrt(variance)
     return Effects(change, floor, np.round(harm * change - floor, _DECIMALS) > 0)
 
 
