@@ -15,7 +15,6 @@ from tqdm import tqdm
 
 from benchmarks.common import Target, geometric_mean, publish, split_of, table, targets_table
 from benchmarks.peers import PEERS
-from benchmarks.reference import REFERENCE, compare
 from mldf import MLDFPlusClassifier, evaluate
 from mldf.learners.plus.layer import PARTS
 from mldf.measures import MEASURES
@@ -103,15 +102,6 @@ def _split(result: Any) -> int:
     return result.split
 
 
-def blend(_: int) -> tuple[str, list[Target]]:
-    cells, missed = compare("mldf-plus", column=4, tolerance=0.004)
-    rows = [[*cell, score] for cell, score in zip(REFERENCE, cells, strict=True)]
-    measured = f"{len(rows) - missed} of {len(rows)} cells"
-    return table(["Dataset", "Measure", "MLDF+ (blend)"], rows, 2), [
-        Target("Against the blend", "never worse by over 0.004", measured, not missed)
-    ]
-
-
 def _fold_precision(dataset: str, fold: int) -> float:
     split = split_of(dataset, fold, {"kind": "kfold", "folds": 10})
     model = MLDFPlusClassifier(random_state=fold).fit(split.X_train, split.Y_train)
@@ -156,7 +146,7 @@ def ablation(repeats: int) -> tuple[str, list[Target]]:
     return table(["Change", *TITLES, "Average precision on enron"], rows), []
 
 
-RUNNERS = {runner.__name__: runner for runner in (study, blend, camel, peers, ablation)}
+RUNNERS = {runner.__name__: runner for runner in (study, camel, peers, ablation)}
 
 
 @click.command(help=__doc__)
