@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import multiprocessing
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -13,19 +14,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Memory
 from scipy import sparse
 
 from mldf import load_dataset
 from mldf.core.files import write_text
 from mldf.study.provenance import provenance
-from mldf.study.scoring import Split
 from mldf.study.splits import split_rows
+from mldf.study.study_data import Split
 
 DOCS = Path(__file__).parents[1] / "docs"
 DATASETS = ["yeast", "scene", "enron", "cal500", "bibtex", "corel16k-s1", "tmc2007-500"]
 HALVES = {"kind": "holdout", "train_share": 0.5}
+SMALL_PAPER_DATASETS = ["cal500", "enron", "image", "scene", "yeast"]
+FIRST_SPARE_REPEAT = 100  # studies use the repeats from 0, so experiments leave those alone
 
 _load = cache(load_dataset)
+# With MLDF_BENCHMARK_CACHE set to a folder, a long experiment can be continued or extended. The
+# folder knows nothing of edits to the package: empty it after one.
+remembered = Memory(os.environ.get("MLDF_BENCHMARK_CACHE"), verbose=0).cache
 
 
 class Target(NamedTuple):
@@ -40,6 +47,14 @@ def split_of(name: str, split: int = 0, protocol: dict[str, Any] = HALVES) -> Sp
     train, test = split_rows(protocol, split, len(data.Y))
     Y = data.Y.astype(np.uint8)
     return Split(data.X[train], Y[train], data.X[test], Y[test])
+
+
+def spare_repeats(count: int) -> range:
+    return range(FIRST_SPARE_REPEAT, FIRST_SPARE_REPEAT + count)
+
+
+def name_repeats(repeats: range) -> str:
+    return f"repeat {repeats[0]}" if len(repeats) == 1 else f"repeats {repeats[0]} to {repeats[-1]}"
 
 
 def input_forms(split: Split) -> dict[str, Split]:

@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from mldf.base.per_label import PerLabel
-from mldf.study.scoring import Split
+from mldf.study.study_data import Split
 
 # Gentler than either library's defaults, which overfit on a few hundred rows and on rare labels.
 _BOOSTING: dict[str, Any] = {

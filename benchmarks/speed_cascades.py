@@ -23,7 +23,7 @@ from mldf import MLDFClassifier
 from mldf.cascade.learner_layer import LearnerTrainer
 from mldf.cascade.loop import Track
 from mldf.learners.mldf import published_layer
-from mldf.study.scoring import Split
+from mldf.study.study_data import Split
 
 N_LAYERS = 4
 MANY_ROWS = 2000  # above this the peer takes a quarter of an hour, so both get fewer trees

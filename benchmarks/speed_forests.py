@@ -14,7 +14,7 @@ from benchmarks.common import DATASETS, Target, geometric_mean, input_forms, spl
 from mldf import PCTForestClassifier
 from mldf.base.per_label import label_scores
 from mldf.measures import MEASURES
-from mldf.study.scoring import Split
+from mldf.study.study_data import Split
 
 DEPTH = 15
 XGBOOST_TREES, XGBOOST_SECONDS = 2, 10

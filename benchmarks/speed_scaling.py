@@ -21,7 +21,7 @@ from benchmarks.common import (
 from benchmarks.speed_cascades import N_LAYERS, FixedCascade
 from benchmarks.speed_forests import PEERS, ours
 from benchmarks.synthetic import synthetic
-from mldf.study.scoring import Split
+from mldf.study.study_data import Split
 
 ROWS, FEATURES, LABELS, LABELS_PER_ROW = 4000, 100, 50, 3
 

@@ -1,0 +1,91 @@
+"""The baselines at the paper's settings against its Table 4, with other readings of those settings.
+
+Writes a section of docs/baselines.md for each method.
+"""
+
+from typing import Any
+
+import click
+import numpy as np
+
+from benchmarks.common import (
+    HALVES,
+    SMALL_PAPER_DATASETS,
+    name_repeats,
+    publish,
+    remembered,
+    spare_repeats,
+    split_of,
+    table,
+)
+from mldf.measures import MEASURES
+from mldf.methods import METHODS
+from mldf.study.paper.figures import COUNTERPARTS, printed_means, tolerance
+from mldf.study.recipes import build
+from mldf.study.splits import split_rows
+
+NAMES = ("rakel-paper", "ecc-paper", "dbpnn-paper")
+OURS = "As described"
+MEKA_DEFAULTS = {"n_layers": 2, "n_hidden": 10, "rate": 0.1, "momentum": 0.1}
+
+
+@remembered
+def run(method: str, dataset: str, repeat: int) -> dict[str, list[float]]:
+    """Return the six measures under each reading."""
+    split = split_of(dataset, repeat)
+
+    def fit(rows: Any = slice(None), **settings: Any) -> tuple[np.ndarray, np.ndarray]:
+        model = build(METHODS[method].recipe, seed=repeat).set_params(**settings)
+        model.fit(split.X_train[rows], split.Y_train[rows])
+        return model.predict_proba(split.X_test), model.predict(split.X_test)
+
+    scores, decided = fit()
+    readings = {OURS: (scores, decided)}
+    if method == "dbpnn-paper":
+        train, _ = split_rows(HALVES, repeat, len(split.Y_train) + len(split.Y_test))
+        readings["a threshold of 0.5"] = scores, scores > 0.5
+        readings["the class's defaults"] = fit(**MEKA_DEFAULTS)
+        readings["the rows in the file's order"] = fit(np.argsort(train))
+    else:
+        readings["ties left as ties"] = scores.round(4), decided
+    return {
+        title: [
+            measure.score(split.Y_test, decided if name == "hamming_loss" else scores)
+            for name, measure in MEASURES.items()
+        ]
+        for title, (scores, decided) in readings.items()
+    }
+
+
+def section(method: str, repeats: range) -> str:
+    datasets, paper = SMALL_PAPER_DATASETS, printed_means()
+    runs = [[run(method, dataset, repeat) for dataset in datasets] for repeat in repeats]
+    printed = np.array([[paper[d, COUNTERPARTS[method], m] for m in MEASURES] for d in datasets])
+    means = {
+        title: np.mean([[found[title] for found in by_dataset] for by_dataset in runs], axis=0)
+        for title in runs[0][0]
+    }
+    allowed = np.array([tolerance(name) for name in MEASURES])
+    close = {title: np.abs(mean - printed) <= allowed for title, mean in means.items()}
+    cells = np.char.mod("%.3f", means[OURS]).astype(object)
+    cells = np.where(close[OURS], cells, "**" + cells + "**") + np.char.mod(" (%.3f)", printed)
+    rows = [[dataset, *row] for dataset, row in zip(datasets, cells, strict=True)]
+    n_near = np.sum(np.abs(means[OURS] - printed) <= 2 * allowed)
+    others = "; ".join(f"with {title}, {close[title].sum()}" for title in close if title != OURS)
+    return (
+        f"On {name_repeats(repeats)}, `{method}` reproduces {close[OURS].sum()} of {printed.size} "
+        f"cells ({others}). {n_near} are within twice the tolerance.\n\n"
+        + table(["Dataset", *(measure.title for measure in MEASURES.values())], rows)
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("methods", nargs=-1, type=click.Choice(NAMES))
+@click.option("--repeats", default=10, type=click.IntRange(1), show_default=True)
+def main(methods: tuple[str, ...], repeats: int) -> None:
+    for method in methods or NAMES:
+        publish("baselines.md", method, section(method, spare_repeats(repeats)))
+
+
+if __name__ == "__main__":
+    main()
