@@ -5,7 +5,6 @@ import numpy as np
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.core.threads import even_parts, thread_map
-from mldf.trees.kernels.coding import MISSING as MISSING
 from mldf.trees.kernels.edges import MAX_EDGES, write_edges
 
 _BLOCK_CELLS = 1 << 17
