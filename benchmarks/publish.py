@@ -25,7 +25,7 @@ DATASETS = (
     "{name: corel16k-s1, repeats: 3}, {name: corel16k-s2, repeats: 3}]"
 )
 ARGUMENTS = ["--configfile", CONFIG, "--config", DATASETS]
-COPIED = ("*.csv", "tables/*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
+COPIED = ("*.csv", "tables/**/*.*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
 QUOTED_TABLES = ("verdicts", "ranks", "average_precision")
 JOB_COLUMNS = ("dataset", "method", "split", "status", "wall_seconds", "peak_memory_mb", "commit")
 
@@ -82,7 +82,7 @@ def copy_report(study: Study) -> None:
     write_text(draft / "README.md", front_page(study))
     write_text(draft / "jobs.csv", formats.csv_text(job_rows(study)))
     for path in (path for pattern in COPIED for path in SOURCE.glob(pattern)):
-        (copy := draft / path.relative_to(SOURCE)).parent.mkdir(exist_ok=True)
+        (copy := draft / path.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
     shutil.rmtree(PUBLISHED, ignore_errors=True)
     draft.rename(PUBLISHED)

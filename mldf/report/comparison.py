@@ -77,7 +77,10 @@ class Comparison:
         """Each method's mean rank over the datasets and the common measures, the best first."""
         columns = [self.rankings[measure.name].ranks for measure in self.common_measures]
         ranks = {m: round(fmean(c[m] for c in columns), 9) for c in columns[:1] for m in c}
-        return dict(sorted(ranks.items(), key=lambda item: item[1]))
+        if not ranks:
+            return {}
+        sign, means = self.main_measure.sign, self.rankings[self.main_measure.name].means
+        return {m: ranks[m] for m in sorted(ranks, key=lambda m: (ranks[m], -sign * means[m]))}
 
     @property
     def methods_by_rank(self) -> list[str]:
@@ -118,12 +121,22 @@ class Comparison:
         times = [self.seconds(dataset, method, name) for dataset in self.rankings[name].datasets]
         return None if None in times else geometric_mean(max(t or 0, _SHORTEST_TIME) for t in times)
 
-    def has_wall_time_only(self, dataset: str, method: str) -> bool:
-        return any(r.seconds and not r.measure_cpu_seconds for r in self.finished(dataset, method))
-
     @cached_property
+    def has_cpu_time(self) -> bool:
+        """Whether any result has it. Those of format 1 have wall-clock time only."""
+        return any(result.measure_cpu_seconds for result in self.study.comparison)
+
+    @property
     def time_unit(self) -> str:
-        timed = {bool(r.measure_cpu_seconds) for r in self.study.comparison if r.seconds}
-        if False not in timed:
-            return "CPU seconds"
-        return "Seconds" if True in timed else "Wall-clock seconds"
+        return "CPU seconds" if self.has_cpu_time else "Wall-clock seconds"
+
+    def from_default_fit(self, measure: str | None = None) -> dict[str, str]:
+        """Return the cascades that cannot grow for this measure, or for one of the study's, and
+        what each was grown for instead."""
+        names = [measure] if measure else [each.name for each in self.measures]
+        return {
+            result.method: result.grown_for[name]
+            for result in self.study.comparison
+            for name in names
+            if result.grown_for.get(name, name) != name
+        }

@@ -1,5 +1,6 @@
 """What a report is made of, in no particular format. All text here is plain, never markup."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,6 +66,20 @@ class Table:
             return self.note
         cut = f"These are the first {self.most_rows} of {len(self.rows):,} rows; the CSV has all."
         return f"{self.note} {cut}".strip()
+
+    @property
+    def least_width(self) -> int:
+        """The characters that a line needs if names wrap, from which print takes its type size."""
+
+        def width(place: int) -> int:
+            word = max(map(len, re.split("[ -]", self.header[place])))
+            if self.align[place] != "r":
+                return 24 if self.align[place] == "p" else 14
+            cells = (row[place] for row in self.shown_cells)
+            texts = (c.text if self.wide else f"{c.text} {c.deviation}" for c in cells)
+            return max([min(word, 11), *map(len, texts)])
+
+        return sum(width(place) + 3 for place in range(len(self.header)))
 
     @property
     def has_two_row_names(self) -> bool:

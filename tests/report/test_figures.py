@@ -1,17 +1,21 @@
 """What the figures plot, read back from their artists."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 from mldf.inspection.removal_effects import removal_effects
+from mldf.report.contents import build_report
 from mldf.report.figures.overrun import draw_overrun
 from mldf.report.figures.radar import draw_radars
 from mldf.report.figures.ranks import cliques
 from mldf.report.figures.removal import draw_removal
-from mldf.report.figures.style import label, method_styles
+from mldf.report.figures.style import NARROW, WIDTH, drawing_style, label, labels, method_styles
 from mldf.report.figures.time import unbeaten
 from mldf.study.paper.ablations import overrun_curves, reuse_scores
-from tests.report.studies import overrun, removal, study
+from mldf.study.results import MeasureEntry
+from tests.report.studies import overrun, planned, removal, study
 
 
 def marked_with(axes, marker):
@@ -74,3 +78,39 @@ def test_thirteen_methods_differ_in_grey_print():
 def test_labels_are_short_and_have_no_missing_glyphs():
     assert label("Größe\nЖ 数据") == "Größe Ж ShuJu"
     assert label("abcdefghijklmnop", 8) == "abcd…nop"
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["forest (max_depth={}, criterion=gini)", "a very long start, {} and a very long end"],
+)
+def test_shortened_names_stay_apart(pattern):
+    found = labels([pattern.format(number) for number in range(12)], 18)
+    assert len(set(found.values())) == 12
+    assert max(map(len, found.values())) <= 18
+
+
+def test_a_gain_is_to_the_right_also_where_lower_is_better():
+    synthetic = study({"mldf": 0.2, "a": 0.15, "b": 0.3}, {"d": 5}, noise=0.0001)
+    synthetic = planned(synthetic, measures=[MeasureEntry.built_in("coverage")])
+    (axes,) = build_report(synthetic).answer.chart.draw(WIDTH).axes
+    points = [line.get_xydata()[0] for line in axes.lines if line.get_marker() == "o"]
+    assert np.array(points) == pytest.approx(np.array([[0.05, 0], [-0.1, 2]]), abs=0.001)
+    assert [text.get_text() for text in axes.texts] == [
+        *("a", "+0.050", "mldf", "reference", "b", "−0.100")
+    ]
+
+
+@pytest.mark.parametrize("width", [WIDTH, NARROW])
+def test_no_name_leaves_its_figure_or_hides_another(width):
+    errors = {f"a rather long method's name, number {n}": 0.2 + n // 5 / 50 for n in range(15)}
+    synthetic = study(errors, dict.fromkeys("abcd", 2))
+    charts = build_report(planned(synthetic, measures=synthetic.plan.measures[:2])).charts
+    assert len(charts) == 3
+    for chart in charts:
+        with drawing_style():
+            figure = chart.draw(width)
+            figure.draw_without_rendering()
+            boxes = [text.get_window_extent() for axes in figure.axes for text in axes.texts]
+        assert all(box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes), chart.name
+        assert not any(a.padded(-1).overlaps(b) for a, b in combinations(boxes, 2)), chart.name

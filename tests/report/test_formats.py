@@ -43,6 +43,20 @@ def test_a_name_stays_text_in_a_markdown_table(name):
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["- a is best", "+ a is best", "1. a is best", "# a", "> a", "2) a"]
+)
+def test_a_sentence_that_starts_with_a_name_stays_a_sentence(text):
+    tokens = MARKDOWN.parse(formats.markdown(text))
+    assert (tokens[0].type, tokens[1].children[0].content) == ("paragraph_open", text)
+
+
+def test_plain_numbers_have_no_separators_signs_or_words():
+    rows = [["=a", "1,200", "+0.5"], ["b", "–", "−0.25"]]
+    table = Table("t", "c", ["Name", "Rows", "Gain"], rows, "lrr")
+    assert formats.numbers_table(table) == "Name,Rows,Gain\n'=a,1200,0.5\nb,,-0.25\n"
+
+
 def test_a_score_in_each_format():
     table = table_of(["m_1"])
     assert "m_1,0.100 ± 0.002 ●†" in formats.csv_table(table)

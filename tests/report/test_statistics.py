@@ -11,6 +11,7 @@ from mldf.study.statistics import (
     critical_difference,
     friedman,
     holm,
+    margin_of_error,
     mean_ranks,
 )
 from tests.report.studies import removal
@@ -133,3 +134,22 @@ def test_the_diagonal_is_ignored():
 
 def test_one_label_has_no_pairs():
     assert not removal_effects([removal(np.random.default_rng(0), "a")]).brier.marked.any()
+
+
+def test_mean_ranks_are_scipys():
+    errors = np.random.default_rng(0).integers(0, 4, (9, 6))
+    assert mean_ranks(errors) == pytest.approx(stats.rankdata(errors, axis=1).mean(axis=0))
+
+
+def test_the_margin_of_one_dataset_is_students():
+    assert margin_of_error([0.5], [10]) == pytest.approx(0.5 * stats.t.ppf(0.975, 9))
+    assert margin_of_error([0, 0], [5, 5]) is None
+
+
+def test_the_interval_over_datasets_covers_the_truth_95_times_in_100():
+    rng, splits, covered = np.random.default_rng(0), [5, 10, 10], []
+    for _ in range(2000):
+        gains = [rng.normal(0, spread, n) for spread, n in zip([2, 1, 3], splits, strict=True)]
+        margin = margin_of_error([each.std(ddof=1) / len(each) ** 0.5 for each in gains], splits)
+        covered.append(abs(np.mean([each.mean() for each in gains])) < margin)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.015)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mldf.report import wording
-from mldf.report.figures.style import BLUE, GREY, INK, PALE, WIDTH, label, panel, text_width
+from mldf.report.figures.style import BLUE, GREY, INK, PALE, WIDTH, label, labels, panel, text_width
 from mldf.study.results import MeasureEntry
 from mldf.study.scoreboard import Gap
 
@@ -20,10 +20,10 @@ def draw_gaps(
 ) -> Figure:
     """`gaps` is by method, from top to bottom, and `gains` holds their printed values."""
     size = 10.5 if width == WIDTH else 8  # the wide figure is shown beside text, and so smaller
-    names = [label(method, 26 if width == WIDTH else 18) for method in gaps]
+    names = list(labels(gaps, 26 if width == WIDTH else 18).values())
     values = [gains.get(m, "reference" if m == baseline else "") for m in gaps]
     line = size / 72
-    row = line * max(1.45, min(2.6, 16 / len(gaps)))
+    row = line * max(1.35, min(2.6, 16 / len(gaps)))
     axes = panel(
         width,
         height=row * len(gaps),

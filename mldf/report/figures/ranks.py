@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mldf.report import wording
-from mldf.report.figures.style import BLUE, GREY, INK, WIDTH, label
+from mldf.report.figures.style import BLUE, GREY, INK, WIDTH, label, labels, text_width
 from mldf.study.scoreboard import Ranking
 from mldf.study.statistics import LEVEL, critical_difference, friedman
 
@@ -56,9 +56,9 @@ def _diagram(
 ) -> None:
     ranks = sorted(ranking.ranks.items(), key=lambda item: item[1])
     k = len(ranks)
-    names = {method: label(method, 18) for method, _ in ranks}
+    names = labels(ranking.methods, 18)
     # Each side keeps room for the longest name and its rank, as a share of the panel's width.
-    side = 0.0155 * (max(map(len, names.values())) + 6)
+    side = min((text_width(names.values(), 7) + 0.38) / (WIDTH / 2), 0.42)
     room = (k - 1) * side / (1 - 2 * side)
     axes.set_xlim(1 - room, k + room)
     axes.set_axis_off()
@@ -78,7 +78,7 @@ def _diagram(
     )
     axes.hlines(0, 1, k, color=INK, linewidth=0.8)
     axes.vlines(range(1, k + 1), -0.3, 0, color=INK, linewidth=0.6)
-    for tick in range(1, k + 1, math.ceil(k / 9)):
+    for tick in range(1, k + 1, math.ceil(k / (18 * (1 - 2 * side)))):
         axes.text(tick, -0.5, str(tick), ha="center", size=6.5)
 
     for place, (method, rank) in enumerate(ranks):

@@ -1,8 +1,12 @@
 """What all figures share: the size of a printed page's text, safe colours, and plain labels."""
 
 import io
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -65,10 +69,14 @@ class Images(NamedTuple):
     narrow_png: bytes
 
 
+def drawing_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", _SETTINGS])
+
+
 def images(draw: Callable[[float], Figure]) -> Images:
     """Draw a figure for paper and for a phone. The same numbers give the same bytes."""
     pdf = io.BytesIO()
-    with matplotlib.style.context(["default", _SETTINGS]):
+    with drawing_style():
         figure = draw(WIDTH)
         png = _png(figure)
         figure.set_layout_engine("none")  # the layout is the slow part, and is done
@@ -121,6 +129,21 @@ def label(name: str, length: int = _LABEL_LENGTH) -> str:
     # The middle goes, since long names tend to differ at either end.
     half = length // 2
     return text if len(text) <= length else f"{text[:half]}…{text[-half + 1 :]}"
+
+
+def labels(names: Iterable[str], length: int = _LABEL_LENGTH) -> dict[str, str]:
+    """Return a label for each name, such that names which differ still do."""
+    # A sweep's "forest (max_depth=5, criterion=gini)" becomes "forest (5, gini)".
+    brief = {n: re.sub(r"\w+=", "", n) if len(n) > length else n for n in names}
+    found = {name: label(text, length) for name, text in brief.items()}
+    for shared, times in Counter(found.values()).items():
+        if times > 1:
+            alike = [name for name in found if found[name] == shared]
+            same = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+            start = max(len(list(same)) - 3, 0)
+            for name in alike:
+                found[name] = label(f"{name[: length // 3]}…{name[start:][: length // 2]}", length)
+    return found
 
 
 @cache

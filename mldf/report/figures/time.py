@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from mldf.report import wording
-from mldf.report.figures.style import BLUE, GREY, WIDTH, label, panel, text_width
+from mldf.report.figures.style import BLUE, GREY, WIDTH, label, labels, panel, text_width
 from mldf.study.results import MeasureEntry
 
 Points = Mapping[str, tuple[float, float]]  # seconds and score, by method
@@ -16,7 +16,7 @@ Points = Mapping[str, tuple[float, float]]  # seconds and score, by method
 def draw_accuracy_against_time(
     points: Points, measure: MeasureEntry, unit: str, width: float
 ) -> Figure:
-    names = {method: label(method, 28 if width == WIDTH else 16) for method in points}
+    names = labels(points, 28 if width == WIDTH else 18)
     height = max(2.2, 0.16 * len(points))
     axes = panel(width, height, left=0.62, right=text_width(names.values(), 8) + 0.3, bottom=0.42)
     front = unbeaten(points, measure.sign)

@@ -20,29 +20,27 @@ _CLAIM_OUTCOMES = {
 
 def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
     """`findings` are those of the other sections, whose verdicts are counted here."""
-    cautions = [*_too_few_splits(comparison), *caveats.cautions(comparison.study)]
+    cautions = caveats.cautions(comparison.study)
     if not comparison.scored:
-        return Answer("No method gave a score.", cautions=caveats.cautions(comparison.study))
+        return Answer("No method gave a score.", cautions=cautions)
     if not comparison.mean_ranks:
         text = "On no dataset does every method have a score. The tables give those that exist."
         return Answer("The methods cannot be ranked.", [text], cautions)
 
     measure, reference = comparison.main_measure, comparison.plan.reference
     means = comparison.rankings[measure.name].means
-    # Equal ranks are put in the order of the main measure.
-    ranked = sorted(means, key=lambda m: (comparison.mean_ranks[m], -measure.sign * means[m]))
-    best, *others = ranked
+    best, *others = comparison.mean_ranks
     if others:
         rival = max(others, key=lambda method: measure.sign * means[method])
         headline, named = _headline(comparison, best, others), [best, rival]
         sentences = [
             _standing(comparison, best, others[0]),
-            _gap(comparison, best, rival, f"Its {wording.in_sentence(measure)}"),
+            _gap(comparison, best, rival),
             _tests(comparison, best, rival),
         ]
         if reference in others:
             sentences.append(_reference_standing(comparison, reference, best, rival))
-            named.append(reference)
+        named.append(comparison.reference or best)
     else:
         score = _number(comparison, means[best])
         headline, named = f"{best} scores {score} in {wording.in_sentence(measure)}.", [best]
@@ -51,9 +49,9 @@ def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
     return Answer(
         headline,
         [sentence for sentence in [*sentences, _claims(findings)] if sentence],
-        [*_left_out(comparison), *cautions],
+        [*cautions, *_left_out(comparison), *_too_few_splits(comparison)],
         meanings | {measure.title: measure_meaning(measure)},
-        _chart(comparison, ranked) if others else None,
+        _chart(comparison) if others else None,
     )
 
 
@@ -71,10 +69,11 @@ def _headline(comparison: Comparison, best: str, others: Sequence[str]) -> str:
     if close := [method for method, ends in intervals.items() if ends and ends[0] <= 0]:
         return f"{best} ranks first, but is not clearly ahead of {wording.listed(close, most=2)}."
     if None in intervals.values():
-        return f"{best} ranks first, but the splits cannot tell how sure that is."
+        return f"{best} ranks first of {len(ranks)} methods."
     if len(others) == 1:
         return f"{best} is better than {others[0]}."
-    return f"{best} is the best of the {len(others) + 1} methods."
+    which = "" if len(ranks) == len(comparison.methods) else " with scores"
+    return f"{best} is the best of the {len(ranks)} methods{which}."
 
 
 def _standing(comparison: Comparison, best: str, second: str) -> str:
@@ -82,14 +81,13 @@ def _standing(comparison: Comparison, best: str, second: str) -> str:
     rankings = [comparison.rankings[measure.name] for measure in measures]
     datasets = {dataset for ranking in rankings for dataset in ranking.datasets}
     if len(datasets) == len(measures) == 1:
-        return ""
-    over = [
-        wording.count(n, noun)
-        for n, noun in [(len(datasets), "dataset"), (len(measures), "measure")]
-        if n > 1
-    ]
+        return f"{best} comes first, and {second} second."
+    over = wording.count(len(measures), "measure")
+    if len(datasets) > 1:
+        over = f"{len(datasets)} datasets" + (f" and {over}" if len(measures) > 1 else "")
+    subject = best if ranks[best] == ranks[second] else "it"  # a tie has several in the headline
     text = (
-        f"Over {wording.listed(over)}, {best} has a mean rank of {ranks[best]:.2f}, against "
+        f"Over {over}, {subject} has a mean rank of {ranks[best]:.2f}, against "
         f"{ranks[second]:.2f} for {second}."
     )
     if len(measures) == 1:
@@ -99,10 +97,11 @@ def _standing(comparison: Comparison, best: str, second: str) -> str:
     return f"{text} It ranks first on {share if firsts else 'no single measure'}."
 
 
-def _gap(comparison: Comparison, method: str, rival: str, subject: str) -> str:
+def _gap(comparison: Comparison, method: str, rival: str) -> str:
     """Return the method's mean in the main measure, and how far that is from the rival's."""
-    mean = comparison.rankings[comparison.main_measure.name].means[method]
-    text, gap = f"{subject} is {_number(comparison, mean)}", comparison.gap(method, rival)
+    measure, gap = comparison.main_measure, comparison.gap(method, rival)
+    mean = _number(comparison, comparison.rankings[measure.name].means[method])
+    text = f"Its mean {wording.in_sentence(measure)} is {mean}"
     if gap is None:
         return f"{text}."
     if gap.gain == 0:
@@ -119,15 +118,15 @@ def _tests(comparison: Comparison, method: str, rival: str) -> str:
     pairs = comparison.pairings(method, rival)
     if len(pairs) < 2:
         return ""
-    ahead = sum(pair.gain > 0 for pair in pairs)
-    text = f"It is ahead of {rival} in {ahead} of {len(pairs)} comparisons by dataset and measure"
-    outcomes = [pair.outcome for pair in pairs if pair.p_value is not None]
-    if not outcomes:
-        return f"{text}."
-    wins, losses = outcomes.count(1), outcomes.count(-1)
-    if not wins and not losses:
-        return f"{text}, but no single difference is significant."
-    return f"{text}: significantly better in {wins or 'none'}, and worse in {losses or 'none'}."
+    text = f"Of {len(pairs)} comparisons with {rival}, one per dataset and measure,"
+    outcomes = Counter(pair.outcome for pair in pairs if pair.p_value is not None)
+    if not outcomes[1] and not outcomes[-1]:
+        ahead = sum(pair.gain > 0 for pair in pairs) or "none"
+        return f"{text} it is ahead in {ahead}{', none significantly' if outcomes else ''}."
+    text += f" it significantly wins {outcomes[1] or 'none'} and loses {outcomes[-1] or 'none'}"
+    if rest := len(pairs) - outcomes[1] - outcomes[-1]:
+        text += f"; the splits cannot settle the other {rest}"
+    return f"{text}."
 
 
 def _reference_standing(comparison: Comparison, reference: str, best: str, rival: str) -> str:
@@ -136,8 +135,7 @@ def _reference_standing(comparison: Comparison, reference: str, best: str, rival
     text = f"The reference, {reference}, is in place {place} of {len(ranks)}."
     if reference == rival:  # its gap has been given
         return text
-    subject = f"Its {wording.in_sentence(comparison.main_measure)}"
-    return f"{text} {_gap(comparison, reference, best, subject)}"
+    return f"{text} {_gap(comparison, reference, best)}"
 
 
 def _claims(findings: Sequence[Finding]) -> str:
@@ -191,14 +189,14 @@ def _too_few_splits(comparison: Comparison) -> list[str]:
     return [" ".join(found)]
 
 
-def _chart(comparison: Comparison, ranked: Sequence[str]) -> Chart:
-    measure = comparison.main_measure
+def _chart(comparison: Comparison) -> Chart:
+    measure, ranked = comparison.main_measure, list(comparison.mean_ranks)
     baseline = comparison.reference if comparison.reference in ranked else ranked[0]
     gaps = {m: None if m == baseline else comparison.gap(m, baseline) for m in ranked}
     found = [gap for gap in gaps.values() if gap]
     caption = "Methods are in order of mean rank."
     if any(gap.interval for gap in found):
-        caption += " A bar is the 95% interval of the mean."
+        caption += " A bar is the 95% interval of the mean on this data."
     if any(len(gap.by_dataset) > 1 for gap in found):
         caption += " A tick is one dataset."
 

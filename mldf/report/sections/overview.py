@@ -1,9 +1,10 @@
 """Every method on one line, and what each method and measure is."""
 
 from mldf.report import wording
-from mldf.report.cells import TALLY, absence_cell, number_cells, rank_cells, tally_cell
+from mldf.report.cells import TALLY, absence_cell, footnotes, number_cells, rank_cells, tally_cell
 from mldf.report.comparison import Comparison
 from mldf.report.document import MISSING, Block, Cell, Definitions, Section, Table
+from mldf.report.sections.time import wall_mark
 from mldf.study.results import MeasureEntry
 
 
@@ -44,7 +45,10 @@ def _table(comparison: Comparison) -> Table:
             )
     times = {m: time for m in comparison.scored if (time := comparison.typical_seconds(m))}
     if times:
-        cells = {method: Cell(wording.seconds(time), value=time) for method, time in times.items()}
+        cells = {
+            method: Cell(wording.seconds(time), marks=wall_mark(comparison, method), value=time)
+            for method, time in times.items()
+        }
         columns.append((comparison.time_unit, cells))
         notes.append("The time is for one fit and its predictions, as a geometric mean.")
     if any(len(r.datasets) < len(comparison.datasets) for r in comparison.rankings.values()):
@@ -56,6 +60,9 @@ def _table(comparison: Comparison) -> Table:
         if method not in comparison.scored:
             row[0] = absence_cell([r for r in comparison.study.comparison if r.method == method])
         rows.append([method, *row])
+    notes += footnotes(rows)
+    if defaults := comparison.from_default_fit():
+        notes.append(f"Some scores are from a cascade's default fit: {wording.listed(defaults)}.")
     only, *more = comparison.datasets
     caption = "Mean scores over the datasets" if more else f"Mean scores on {only}"
     header = ["Method", *(title for title, _ in columns)]

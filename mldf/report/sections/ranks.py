@@ -50,7 +50,7 @@ def _rank_table(comparison: Comparison, rankings: TitledRankings) -> Table:
     ]
     used = sorted({len(ranking.datasets) for _, ranking in rankings})
     extent = (f"{used[0]} to " if len(used) > 1 else "") + wording.count(used[-1], "dataset")
-    note = f"Over the {extent} on which every ranked method has a score; equal means share a rank."
+    note = f"Over {extent} on which every ranked method has a score; equal means share a rank."
     if any(MISSING in row[1:] for row in rows):
         note += f" A method with no score ({MISSING}) is not ranked."
     if len(comparison.common_measures) < len(rankings):

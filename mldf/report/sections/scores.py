@@ -115,9 +115,8 @@ def _legend(
 
 def _fit_notes(comparison: Comparison, measure: MeasureEntry) -> list[str]:
     """Return notes on the methods that were not fitted as a reader would assume."""
-    results, name, notes = comparison.study.comparison, measure.name, []
-    grown = {r.method: r.grown_for[name] for r in results if r.grown_for.get(name, name) != name}
-    if grown:
+    results, notes = comparison.study.comparison, []
+    if grown := comparison.from_default_fit(measure.name):
         cascades = (f"{m} (grown for {other.replace('_', ' ')})" for m, other in grown.items())
         notes.append(
             "A cascade that cannot grow for this measure is reported from its default fit: "

@@ -16,6 +16,14 @@ def section(comparison: Comparison) -> Section | None:
     return Section("time", "Time", [chart, table] if chart else [table])
 
 
+def wall_mark(comparison: Comparison, method: str, dataset: str | None = None) -> str:
+    """Return the mark of a wall-clock time that stands among CPU times."""
+    datasets = [dataset] if dataset else comparison.datasets
+    results = (result for each in datasets for result in comparison.finished(each, method))
+    wall = any(result.seconds and not result.measure_cpu_seconds for result in results)
+    return WALL_CLOCK if wall and comparison.has_cpu_time else ""
+
+
 def _chart(comparison: Comparison) -> Chart | None:
     measure = comparison.main_measure
     points = {
@@ -30,6 +38,8 @@ def _chart(comparison: Comparison) -> Chart | None:
         "Each point is a method's mean score and geometric mean time, over the datasets on which "
         f"every method shown has a score. No faster method beats the filled points: {front}."
     )
+    if by_wall := [method for method in points if wall_mark(comparison, method)]:
+        caption += f" Wall-clock time stands in for {wording.listed(by_wall, most=3)}."
     places = comparison.decimals[measure.name]
     alt = f"{measure.title} against time. " + "; ".join(
         f"{method}: {score:.{places}f} in {wording.seconds(seconds)} s"
@@ -40,7 +50,7 @@ def _chart(comparison: Comparison) -> Chart | None:
 
 
 def _table(comparison: Comparison) -> Table:
-    all_wall_time = comparison.time_unit.startswith("Wall")
+    all_wall_time = not comparison.has_cpu_time
 
     def entry(dataset: str, method: str) -> Cell:
         seconds, results = comparison.seconds(dataset, method), comparison.results(dataset, method)
@@ -48,8 +58,7 @@ def _table(comparison: Comparison) -> Table:
             return absence_cell(results)
         approximation = next((r.approximation for r in results if r.approximation), "")
         marks = APPROXIMATE if approximation else ""
-        if comparison.has_wall_time_only(dataset, method) and not all_wall_time:
-            marks += WALL_CLOCK
+        marks += wall_mark(comparison, method, dataset)
         return Cell(wording.seconds(seconds), marks=marks, hint=approximation, value=seconds)
 
     def memory(method: str) -> str:
@@ -73,7 +82,7 @@ def _table(comparison: Comparison) -> Table:
         notes.append("A grid's search is part of its fit.")
     return Table(
         "time",
-        f"{'Wall-clock' if all_wall_time else 'CPU'} seconds to fit and predict",
+        f"{comparison.time_unit} to fit and predict",
         ["Method", *comparison.datasets, "Peak memory (MB)"],
         rows,
         "l" + "r" * (len(comparison.datasets) + 1),
