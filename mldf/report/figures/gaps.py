@@ -1,6 +1,7 @@
 """The first screen's figure: each method's gain over the reference, with its interval."""
 
 from collections.abc import Mapping
+from typing import Any, cast
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -33,7 +34,11 @@ def draw_gaps(
     )
     axes.axvline(0, color=INK, linewidth=0.8)
     for place, (gap, name, value) in enumerate(zip(gaps.values(), names, values, strict=True)):
-        beside = {"transform": axes.get_yaxis_transform(), "va": "center", "size": size}
+        beside: dict[str, Any] = {
+            "transform": axes.get_yaxis_transform(),
+            "va": "center",
+            "size": size,
+        }
         axes.text(-0.02, place, name, ha="right", **beside)
         axes.text(1.02, place, value, color=INK if gap else GREY, **beside)
         axes.axhline(place, color=PALE, linewidth=0.5, zorder=0)
@@ -53,4 +58,4 @@ def draw_gaps(
     axes.xaxis.set_major_locator(MaxNLocator(6 if width == WIDTH else 4, steps=[1, 2, 5, 10]))
     axes.tick_params(labelsize=0.9 * size)
     axes.set_xlabel(f"Gain in {label(wording.in_sentence(measure))} (better →)", size=size)
-    return axes.figure
+    return cast(Figure, axes.figure)

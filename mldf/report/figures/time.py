@@ -1,6 +1,7 @@
 """Accuracy against time."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ def draw_accuracy_against_time(
         line = [start, 0.97, 1.02], [level, level, spread]
         axes.plot(*line, ":", color=GREY, linewidth=0.6, transform=axes.transAxes, clip_on=False)
         axes.text(1.03, spread, names[method], va="center", transform=axes.transAxes)
-    return axes.figure
+    return cast(Figure, axes.figure)
 
 
 def unbeaten(points: Points, sign: int) -> list[str]:
