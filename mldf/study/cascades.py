@@ -43,13 +43,6 @@ def fit_cascade(estimator: Any, split: Split, measures: list[str] | None) -> Fit
     )
 
 
-def score_cascade(estimator: Any, *split: Any) -> dict[str, Any]:
-    """Return a Result's `scores` and `curves` for the six measures, from a `Split`'s fields."""
-    curves = fit_cascade(estimator, Split(*split), list(MEASURES)).fields["curves"]
-    scores = {name: curve.test[curve.kept - 1] for name, curve in curves.items()}
-    return {"scores": scores, "curves": curves}
-
-
 def _forest_settings(trainer: Trainer, max_layers: int, n_features: int) -> dict[str, Any]:
     """What the estimator's arguments do not show: each layer's forests, if they are ours."""
     recipe = getattr(trainer, "recipe", None)

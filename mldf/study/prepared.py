@@ -53,7 +53,7 @@ def check_splits(entry: DatasetEntry, data: StudyData | None = None) -> list[str
             tests.add(hash(np.sort(test).tobytes()))
     warnings = list(data.warnings)
     if absent:
-        where = f" of {n_poor} of its {entry.splits} splits" if entry.splits > 1 else ""
+        where = f" in {n_poor} of its {entry.splits} splits" if entry.splits > 1 else ""
         warnings.append(no_positive_warning(list(absent), where))
     if len(tests) < entry.splits:
         warnings.append(f"only {len(tests)} of its {entry.splits} splits differ; use fewer repeats")

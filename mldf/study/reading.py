@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.datasets.dataset import Dataset
 from mldf.datasets.loading import read_dataset
@@ -29,14 +30,12 @@ def read_entry(entry: DatasetEntry) -> StudyData:
         tidy(options.pop(key)) if key in options else None for key in ("groups", "split_column")
     )
     columns = [name for name in dict.fromkeys([group_column, split_column]) if name]
-    data = read_dataset(
-        Path(entry.path) if entry.path else entry.name, _setting_aside(options, columns)
-    )
+    source = Path(entry.path) if entry.path else entry.name
+    data = _read(source, options, columns)
     warnings: list[str] = []
     if entry.test_path:
-        own = {key: options.get(key) for key in ("id_column",) if options.get(key) in columns}
-        test_options = _setting_aside(own, columns)
-        test = read_dataset(Path(entry.test_path), test_options, like=data, with_labels=True)
+        own = {"id_column": options["id_column"]} if options.get("id_column") in columns else {}
+        test = _read(Path(entry.test_path), own, columns, like=data, with_labels=True)
         warnings += _left_out(data, test)
         data = _joined(data, test, columns)
 
@@ -60,17 +59,21 @@ def take_apart(data: Dataset) -> tuple[Matrix, dict[str, pd.Series]]:
     return frames.numbers(frames.without(raw, others), encoder.input_names), others
 
 
-def _setting_aside(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:
-    """A column may be named only once, and the identifier is set aside anyway."""
-    if not columns:
-        return options
-    others = {
-        key: [name for name in options[key] if tidy(name) not in columns]
-        for key in ("drop", "categorical")
-        if key in options
-    }
-    identifier = tidy(options.get("id_column") or "")
-    return options | others | {"set_aside": [name for name in columns if name != identifier]}
+def _read(source: Path | str, options: dict[str, Any], columns: list[str], **how: Any) -> Dataset:
+    """Read a dataset, with `columns` set aside as text."""
+    if columns:
+        # A column may be named only once, and the identifier is set aside anyway.
+        options = dict(options)
+        for key in options.keys() & {"drop", "categorical"}:
+            options[key] = [name for name in options[key] if tidy(name) not in columns]
+        identifier = tidy(options.get("id_column") or "")
+        options["set_aside"] = [name for name in columns if name != identifier]
+    try:
+        return read_dataset(source, options, **how)
+    except InputError as error:
+        if any(f"no column {show(name)}" in str(error) for name in columns):
+            raise SplitError(str(error)) from None
+        raise
 
 
 def _left_out(train: Dataset, test: Dataset) -> list[str]:

@@ -45,5 +45,5 @@ class StudyData:
 
 
 def no_positive_warning(labels: list[str], where: str = "") -> str:
-    what = "the label" if len(labels) == 1 else f"{len(labels)} labels:"
-    return f"no training row{where} has {what} {show_some(labels)}"
+    what = "a label has" if len(labels) == 1 else f"{len(labels):,} labels have"
+    return f"{what} no positive training row{where}: {show_some(labels)}"

@@ -54,7 +54,7 @@ def tune(
     if len(errors) == len(settings):
         raise errors[0]
     if not means:
-        raise InputError(f"the grid cannot be tuned on {name}, which is undefined on these rows")
+        raise InputError(f"{name} is undefined on these rows; give the grid another grid_measure")
     sign = describe_measure(measure).sign
     best = max(means, key=lambda position: sign * means[position])
     scores = [means.get(position) for position in range(len(settings))]

@@ -5,7 +5,7 @@ from mldf.inspection.label_removal import label_removal, removal_labels
 from mldf.inspection.removal_effects import removal_effects
 from mldf.measures import MEASURES
 from mldf.study.ablations import layer_overrun
-from mldf.study.cascades import score_cascade
+from mldf.study.scoring import Split, score_estimator
 from tests.samples import labelled_rows
 
 
@@ -19,7 +19,7 @@ def test_overrun_continues_the_curves_of_the_comparison():
     overrun = layer_overrun(*split, seed=1, n_jobs=1, max_layers=6)
     for prefix, rule in (("", "mean"), ("mldf/", "guarded")):
         model = MLDFClassifier(feature_reuse=rule, max_layers=6, random_state=1)
-        for name, curve in score_cascade(model, *split)["curves"].items():
+        for name, curve in score_estimator(model, Split(*split))["curves"].items():
             longer = overrun["curves"][prefix + name]
             assert (len(longer.test), longer.kept) == (6, curve.kept)
             assert longer.test[: len(curve.test)] == curve.test

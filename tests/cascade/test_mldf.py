@@ -17,7 +17,7 @@ from mldf.cascade.folds import assign_folds
 from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
 from mldf.measures import MEASURES, Measure
-from mldf.study.cascades import score_cascade
+from mldf.study.scoring import Split, score_estimator
 from mldf.trees import binning
 from tests.samples import labelled_rows
 
@@ -81,7 +81,7 @@ def test_the_cascade_is_the_method_written_out(name, rule):
     model.fit(X, Y)
     assert [entry["score"] for entry in model.history_] == pytest.approx(train)
     assert model.predict_proba(X_new) == pytest.approx(new[model.n_layers_ - 1], abs=1e-6)
-    curve = score_cascade(model, X, Y, X_new, Y_new)["curves"][name]
+    curve = score_estimator(model, Split(X, Y, X_new, Y_new))["curves"][name]
     assert curve.test == pytest.approx([MEASURES[name].score(Y_new, P) for P in new])
     assert any(entry["reused"] for entry in model.history_) or rule in ("guarded", None)
 
@@ -91,7 +91,7 @@ def test_a_saved_one_step_model_falls_back_as_in_training(name, keep_every_layer
     X, Y = labelled_rows(200, 12, 9, noise=1)
     split = X[:120], Y[:120].astype(np.uint8), X[120:], Y[120:].astype(np.uint8)
     model = MLDFClassifier(name, feature_reuse="one-step", max_layers=4, random_state=0)
-    curve = score_cascade(model, *split)["curves"][name]
+    curve = score_estimator(model, Split(*split))["curves"][name]
     model.fit(*split[:2]).save(tmp_path / "model.mldf")
     loaded = load_model(tmp_path / "model.mldf")
     assert [evaluate(split[3], P)[name] for P in loaded.staged_predict_proba(X[120:])] == curve.test
@@ -160,7 +160,7 @@ def test_shared_layers_give_the_results_of_separate_fits(rule):
     X, Y = labelled_rows(160)
     split = X[:80], Y[:80].astype(np.uint8), X[80:], Y[80:].astype(np.uint8)
     model = MLDFClassifier(feature_reuse=rule, max_layers=5, patience=2, random_state=3)
-    shared = score_cascade(model, *split)
+    shared = score_estimator(model, Split(*split))
     for name in MEASURES:
         model.set_params(measure=name).fit(*split[:2])
         assert shared["scores"][name] == evaluate(split[3], model.predict_proba(split[2]))[name]
@@ -182,7 +182,7 @@ class Counting(RegressorMixin, BaseEstimator):
 def test_without_reuse_one_cascade_serves_all_measures():
     X, Y = labelled_rows(n_labels=2)
     Counting.fits = 0
-    score_cascade(MLDFClassifier(feature_reuse=None, learners=[Counting()]), X, Y, X, Y)
+    score_estimator(MLDFClassifier(feature_reuse=None, learners=[Counting()]), Split(X, Y, X, Y))
     assert Counting.fits == 4 * 5 * 2  # layers × folds × labels
 
 

@@ -20,7 +20,7 @@ from mldf.learners.plus.objectives import objective_for
 from mldf.learners.plus.points import Inputs, PointEncoder, Points
 from mldf.measures import MEASURES
 from mldf.storage import registry, require, stored
-from mldf.study.cascades import score_cascade
+from mldf.study.scoring import Split, score_estimator
 from mldf.trees import binning
 from tests.samples import awkward_rows, labelled_rows
 
@@ -154,7 +154,9 @@ def test_a_rare_label_is_found_by_its_word():
 def test_shared_layers_and_single_rows_give_the_scores_of_a_plain_fit():
     X, Y = labelled_rows(160)
     X_train, X_test, Y_train, Y_test = *np.split(X, 2), *np.split(Y.astype(np.uint8), 2)
-    shared = score_cascade(MLDFPlusClassifier(random_state=0), X_train, Y_train, X_test, Y_test)
+    shared = score_estimator(
+        MLDFPlusClassifier(random_state=0), Split(X_train, Y_train, X_test, Y_test)
+    )
     for name in MEASURES:
         model = MLDFPlusClassifier(name, random_state=0).fit(X_train, Y_train)
         scores = model.predict_proba(X_test)

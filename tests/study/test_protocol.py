@@ -104,6 +104,7 @@ def test_a_split_column_may_name_folds():
     ("keys", "message"),
     [
         ({"groups": "site", "protocol": {"kind": "kfold", "folds": 4}}, "3 groups are too few"),
+        ({"groups": "sight"}, "there is no column 'sight'"),
         ({"groups": "gaps"}, "column 'gaps' is blank in row 2 and in 29 more"),
         ({"split_column": "site"}, "add protocol: {kind: kfold, folds: 3}"),
         ({"split_column": "site", "protocol": {"kind": "kfold"}}, "names 3 folds, not 10"),
@@ -122,7 +123,7 @@ def test_an_impossible_split_is_named_in_one_line(keys, message):
 
 def test_a_label_without_a_training_positive_is_warned_of():
     config = config_of(table(part=PARTS).assign(rail=[0] * 59 + [1]), split_column="part")
-    warning = "no training row has the label 'rail'"
+    warning = "a label has no positive training row: 'rail'"
     assert check_splits(config.datasets["a"]) == [f"dataset 'a': {warning}"]
     assert fitted(config)[0].warnings == [warning]
 
