@@ -1,4 +1,8 @@
-"""Compare a study's scores with a tracked baseline, or accept them as the new one."""
+"""Compare a study's scores with a tracked baseline, or accept them as the new one.
+
+Studies keep a built-in method's results until its revision is raised. So the baseline records the
+revisions, and scores that moved under the same revision can neither pass nor be accepted.
+"""
 
 import csv
 import io
@@ -7,9 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+from tabulate import tabulate
 
 from mldf.core.errors import InputError
 from mldf.core.files import write_text
+from mldf.methods import METHODS
 from mldf.study.store import load_study
 
 # A seed repeats a score exactly on one machine. On another, rounding may change a few
@@ -43,21 +49,23 @@ def study_scores(folder: Path) -> Scores:
     }
 
 
-def read_baseline(path: Path) -> Scores:
-    with path.open(encoding="utf-8", newline="") as file:
-        return {
-            Cell(row["dataset"], row["method"], row["measure"], int(row["split"])): float(
-                row["value"]
-            )
-            for row in csv.DictReader(file)
-        }
+def read_baseline(path: Path) -> tuple[Scores, dict[str, int]]:
+    """Return the scores, and the revision at which each built-in method gave them."""
+    rows = list(csv.DictReader(path.read_text("utf-8").splitlines())) if path.exists() else []
+    scores = {
+        Cell(row["dataset"], row["method"], row["measure"], int(row["split"])): float(row["value"])
+        for row in rows
+    }
+    return scores, {row["method"]: int(row["revision"]) for row in rows if row["revision"]}
 
 
 def write_baseline(path: Path, scores: Scores) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*Cell._fields, "value"])
-    writer.writerows([*cell, f"{value:.5f}"] for cell, value in scores.items())
+    writer.writerow([*Cell._fields, "value", "revision"])
+    for cell, value in scores.items():
+        revision = METHODS[cell.method].revision if cell.method in METHODS else ""
+        writer.writerow([*cell, f"{value:.5f}", revision])
     write_text(path, text.getvalue())
 
 
@@ -75,7 +83,7 @@ def moved(baseline: Scores, scores: Scores) -> list[Cell]:
 
 
 def table(cells: list[Cell], baseline: Scores, scores: Scores) -> str:
-    rows = [[*Cell._fields, "baseline", "now", "change", "tolerance"]]
+    rows = []
     for cell in cells:
         old, new = baseline.get(cell), scores.get(cell)
         rows.append(
@@ -86,8 +94,8 @@ def table(cells: list[Cell], baseline: Scores, scores: Scores) -> str:
                 str(TOLERANCES.get(cell.measure, TOLERANCE)),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    header = [*Cell._fields, "baseline", "now", "change", "tolerance"]
+    return tabulate(rows, header, "plain", disable_numparse=True)
 
 
 @click.command()
@@ -100,19 +108,32 @@ def main(folder: Path, baseline_file: Path, accept: bool) -> None:
         scores = study_scores(folder)
     except InputError as error:
         raise click.ClickException(str(error)) from None
-    baseline = read_baseline(baseline_file) if baseline_file.exists() else {}
+    baseline, revisions = read_baseline(baseline_file)
     if cells := moved(baseline, scores):
         click.echo(table(cells, baseline, scores))
-    if accept:
-        write_baseline(baseline_file, scores)
-        click.echo(f"Wrote {len(scores)} scores to {baseline_file}.")
-    elif cells:
+    now = {name: METHODS[name].revision for name in revisions if name in METHODS}
+    unrevised = {name for name in now if now[name] <= revisions[name]}
+    both = baseline.keys() & scores.keys()
+    if silent := sorted({cell.method for cell in cells if cell in both} & unrevised):
         raise click.ClickException(
-            f"{len(cells)} of {len(baseline | scores)} scores moved. If that is intended, "
-            f"run `make accept-regression` and commit {baseline_file}."
+            f"the scores of {', '.join(silent)} moved under the same revision, so users' studies "
+            "would keep the old ones. If the change is intended, raise `revision` in "
+            "mldf/methods.py, and run `make accept-regression`."
         )
-    else:
-        click.echo(f"All {len(scores)} scores agree with {baseline_file}.")
+    if accept:
+        # Or moves within the tolerance would add up, over many a new baseline.
+        kept = {cell: baseline[cell] for cell in both if cell.method in unrevised}
+        write_baseline(baseline_file, scores | kept)
+        click.echo(f"Wrote {len(scores)} scores to {baseline_file}.")
+        return
+    advice = f"If that is intended, run `make accept-regression` and commit {baseline_file}."
+    if cells:
+        count = f"{len(cells)} of {len(baseline | scores)}"
+        raise click.ClickException(f"{count} scores moved. {advice}")
+    # A raised revision that the baseline does not know would excuse the next move as well.
+    if revised := [name for name in now if now[name] != revisions[name]]:
+        raise click.ClickException(f"the revision of {', '.join(revised)} changed. {advice}")
+    click.echo(f"All {len(scores)} scores agree with {baseline_file}.")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from mldf.cascade import reuse
+from mldf.methods import METHODS
 from mldf.study import regression
 from mldf.study.regression import Cell, moved
 from tests.study.running import run_study
@@ -39,6 +40,34 @@ def test_inverted_reuse_is_caught_and_can_be_accepted(monkeypatch):
     assert "average_precision" in faulty.output
     assert "hamming_loss" not in faulty.output  # its reuse is by label, and was left sound
     assert (check("--accept").exit_code, check().exit_code) == (0, 0)
+
+
+def test_a_built_in_method_moves_only_with_its_revision(monkeypatch, folder):
+    cell, baseline = Cell("d", "ecc", "coverage", 0), folder / "baseline.csv"
+
+    def score(value, raised_by=0):
+        monkeypatch.setattr(regression, "study_scores", lambda _: {cell: value})
+        revision = METHODS["ecc"].revision + raised_by
+        monkeypatch.setitem(METHODS, "ecc", METHODS["ecc"]._replace(revision=revision))
+
+    score(0.5)
+    assert check("--accept").exit_code == 0
+    first = baseline.read_text()
+    score(0.502)
+    assert (check("--accept").exit_code, baseline.read_text()) == (0, first)
+
+    score(0.504)
+    for refused in (check(), check("--accept")):
+        assert refused.exit_code == 1
+        assert "ecc moved under the same revision" in refused.output
+    assert baseline.read_text() == first
+
+    score(0.5, raised_by=1)
+    assert "the revision of ecc changed" in check().output
+    score(0.504)
+    assert (check().exit_code, check("--accept").exit_code, check().exit_code) == (1, 0, 0)
+    score(0.6)
+    assert check("--accept").exit_code == 1
 
 
 def test_a_failed_method_cannot_be_accepted(folder):
