@@ -27,8 +27,8 @@ ROWS, FEATURES, LABELS, LABELS_PER_ROW = 4000, 100, 50, 3
 
 # What a job does before its clock starts: the imports, and loading every kernel from the cache.
 _START_UP = """
-import numpy, mldf.study.job, mldf.study.warm_up
-mldf.study.warm_up.warm_up(["mldf.MLDFClassifier"], like=numpy.empty(0))
+import mldf.study.running, mldf.study.warm_up
+mldf.study.warm_up.warm_up(["mldf.MLDFClassifier"])
 """
 
 

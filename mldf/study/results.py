@@ -63,7 +63,7 @@ class StudyManifest:
     config: dict[str, Any]
     # dataset -> method or ablation -> the fingerprint that its results must carry to count
     fingerprints: dict[str, dict[str, str]] = field(default_factory=dict)
-    adopted: dict[str, str] | None = None  # fingerprints of format 1 -> those that they stand for
+    adopted: dict[str, str] | None = None  # a fingerprint -> format 1's, which stands for it
     measure_fingerprints: dict[str, str] = field(default_factory=dict)
     title: str = ""
     reference: str = ""  # the method that the others are tested against, if the config names one
@@ -180,6 +180,8 @@ class Result:
     measure_notes: dict[str, str] = field(default_factory=dict)  # why it is NaN, or a caveat
     scores_checksum: str = ""  # with `keep_scores`: the SHA-256 of the scores' file
     measure_fingerprints: dict[str, str] = field(default_factory=dict)
+    # The user's modules that the fit loaded by other means than `import`, with their checksums.
+    other_sources: dict[str, str | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.status not in ("ok", "failed", "timeout"):

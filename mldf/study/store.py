@@ -5,14 +5,13 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mldf.core.errors import InputError
 from mldf.core.files import write_text
-from mldf.inspection.removal import Removal
-from mldf.study.results import FORMAT_VERSION, Curve, DatasetFacts, Plan, Result, Study
+from mldf.study.results import FORMAT_VERSION, DatasetFacts, Result, Study, StudyManifest
 
 Location = str | os.PathLike[str]
 Record = TypeVar("Record")
@@ -50,7 +49,12 @@ def model_path(folder: Location, dataset: str, method: str) -> Path:
     return Path(folder, "models", slug(dataset), f"{slug(method)}.mldf")
 
 
-def model_checksum(path: Location) -> str | None:
+def scores_path(folder: Location, dataset: str, method: str, split: int) -> Path:
+    return Path(folder, "scores", slug(dataset), slug(method), f"{split}.npz")
+
+
+def file_checksum(path: Location) -> str | None:
+    """Return a file's SHA-256, or None if there is no such file."""
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -58,7 +62,10 @@ def model_checksum(path: Location) -> str | None:
         return None
 
 
-def write_plan(path: Location, plan: Plan) -> None:
+model_checksum = file_checksum
+
+
+def write_plan(path: Location, plan: StudyManifest) -> None:
     _write(path, plan)
 
 
@@ -70,8 +77,8 @@ def write_result(path: Location, result: Result) -> None:
     _write(path, result)
 
 
-def read_plan(path: Location) -> Plan:
-    return _read(path, Plan)
+def read_plan(path: Location) -> StudyManifest:
+    return _read(path, StudyManifest)
 
 
 def read_facts(path: Location) -> DatasetFacts:
@@ -79,28 +86,51 @@ def read_facts(path: Location) -> DatasetFacts:
 
 
 def read_result(path: Location) -> Result:
-    return _read(path, _result)
+    return _read(path, Result)
+
+
+def read_if_sound(read: Callable[[Path], Record], path: Path) -> Record | None:
+    """Return None for a file that is missing or damaged, and so has to be made again."""
+    try:
+        return read(path)
+    except LaterVersionError:
+        raise
+    except (FileNotFoundError, InputError):
+        return None
+
+
+def is_measured(result: Result, measures: dict[str, str]) -> bool:
+    """Whether a result was taken with these measures, given as names with their fingerprints."""
+    if result.status != "ok":  # a user's measure may have been the cause
+        return all(
+            measures.get(name) == was for name, was in result.measure_fingerprints.items() if was
+        )
+    return all(
+        name in result.scores and result.measure_fingerprints.get(name, "") == fingerprint
+        for name, fingerprint in measures.items()
+    )
 
 
 def load_study(folder: Location) -> Study:
     """Read what has finished, in the plan's order. Safe to call while jobs are writing.
 
-    A result made with other data or settings than the plan's counts as unfinished.
+    A result made with other data, settings, code or measures than the plan's counts as unfinished.
     """
     try:
         plan = read_plan(plan_path(folder))
     except FileNotFoundError:
         raise InputError(f"{folder} is not a study's folder: it has no study.json") from None
 
-    def current(paths: Iterable[Path]) -> list[Result]:
-        return [
-            result
-            for result in _read_existing(paths, read_result)
-            if result.fingerprint
-            == plan.fingerprints.get(result.dataset, {}).get(result.method, result.fingerprint)
-        ]
+    found = _read_existing((facts_path(folder, dataset) for dataset in plan.splits), read_facts)
+    facts = {each.name: each for each in found}
 
-    facts = _read_existing((facts_path(folder, dataset) for dataset in plan.splits), read_facts)
+    def is_current(result: Result) -> bool:
+        wanted = plan.fingerprints.get(result.dataset, {}).get(result.method, result.fingerprint)
+        return result.fingerprint == wanted
+
+    def current(paths: Iterable[Path]) -> list[Result]:
+        return list(filter(is_current, _read_existing(paths, read_result)))
+
     comparison = current(
         result_path(folder, dataset, method, split)
         for dataset, splits in plan.splits.items()
@@ -115,14 +145,25 @@ def load_study(folder: Location) -> Study:
         )
         for ablation, datasets in plan.ablations.items()
     }
-    return Study(plan, {each.name: each for each in facts}, comparison, ablations)
+    if measures := plan.measure_fingerprints:
+        comparison = [_only(each, measures) for each in comparison if is_measured(each, measures)]
+    return Study(plan, facts, comparison, ablations)
 
 
 class LaterVersionError(InputError):
     """The file is sound, but this version cannot read it, and must not overwrite it."""
 
 
-def _write(path: Location, record: Plan | DatasetFacts | Result) -> None:
+def _only(result: Result, measures: dict[str, str]) -> Result:
+    """Leave out the measures that the study no longer asks for: nothing keeps them up to date."""
+    fields: dict[str, Any] = {
+        field: {name: value for name, value in getattr(result, field).items() if name in measures}
+        for field in ("scores", "seconds", "measure_cpu_seconds", "grown_for", "measure_notes")
+    }
+    return replace(result, **fields)
+
+
+def _write(path: Location, record: StudyManifest | DatasetFacts | Result) -> None:
     fields = {"format_version": FORMAT_VERSION, **asdict(record)}
     write_text(path, json.dumps(fields, indent=1, ensure_ascii=False, default=_plain) + "\n")
 
@@ -157,14 +198,3 @@ def _read_existing(paths: Iterable[Path], read: Callable[[Path], Record]) -> lis
         except FileNotFoundError:
             continue
     return records
-
-
-def _result(curves: dict[str, Any], removal: dict[str, Any] | None, **fields: Any) -> Result:
-    if fields["status"] not in ("ok", "failed", "timeout"):
-        raise ValueError(f"unknown status {fields['status']!r}")
-    fields["scores"] = {measure: float(value) for measure, value in fields["scores"].items()}
-    return Result(
-        curves={measure: Curve(**curve) for measure, curve in curves.items()},
-        removal=None if removal is None else Removal(**removal),
-        **fields,
-    )

@@ -1,7 +1,10 @@
-"""Run a method in a child process, so that a crash or an overrun is a result like any other."""
+"""Run a method in a child process, so that a crash or an overrun is a result like any other.
+
+pebble would not do here. Its time limit includes the imports, it leaves an estimator's own worker
+processes running, it waits for ever if they outlive a crash, and its child outlives a kill of ours.
+"""
 
 import multiprocessing
-import os
 import resource
 import signal
 import sys
@@ -17,6 +20,7 @@ from typing import Any, Literal
 import psutil
 
 from mldf.core.files import is_out_of_space
+from mldf.study.clock import cpu_time, descendants
 
 # Whoever ends a whole workflow may reach the child first. This long after, they have reached us.
 _GRACE_SECONDS = 1.0
@@ -30,7 +34,8 @@ class Outcome:
     status: Literal["ok", "failed", "timeout"]
     reason: str
     fields: dict[str, Any]  # what the work returned
-    seconds: float
+    wall_seconds: float
+    cpu_seconds: float
     peak_memory_mb: float
 
 
@@ -44,20 +49,28 @@ def supervise(prepare: Callable[[], Work], time_limit: float | None) -> Outcome:
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_child, args=(prepare, sender))
+    cpu_before, cpu_preparing = cpu_time(), 0.0
     child.start()
     sender.close()
     started = time.perf_counter()
     try:
-        status, payload = _receive(receiver, child, None)
+        status, payload, cpu = _receive(receiver, child, None)
         if status == "started":
-            started = time.perf_counter()
-            status, payload = _receive(receiver, child, time_limit)
+            started, cpu_preparing = time.perf_counter(), cpu or 0.0
+            status, payload, cpu = _receive(receiver, child, time_limit)
         seconds = time.perf_counter() - started
+        if cpu is None:  # the child cannot tell us
+            cpu = cpu_time() - cpu_before
         if status == "died":
             time.sleep(_GRACE_SECONDS)
+    except BaseException:
+        status = "interrupted"
+        raise
     finally:
-        if child.is_alive():
-            _kill_with_workers(child.pid)
+        if status in ("timeout", "died", "interrupted") and child.is_alive():
+            with suppress(psutil.NoSuchProcess):
+                _kill(psutil.Process(child.pid).children(recursive=True))
+        child.kill()
         child.join()
         receiver.close()
 
@@ -65,37 +78,51 @@ def supervise(prepare: Callable[[], Work], time_limit: float | None) -> Outcome:
         raise payload
     unit = 2**20 if sys.platform == "darwin" else 2**10
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / unit
+    costs = (seconds, max(0.0, cpu - cpu_preparing), memory)
     if status == "ok":
-        return Outcome("ok", "", payload, seconds, memory)
+        return Outcome("ok", "", payload, *costs)
     if status == "timeout":
-        return Outcome(
-            "timeout", f"exceeded its time limit of {time_limit:g} s", {}, seconds, memory
-        )
+        return Outcome("timeout", f"exceeded its time limit of {time_limit:g} s", {}, *costs)
     reason = _cause_of_death(child.exitcode or 0) if status == "died" else payload
-    return Outcome("failed", reason, {}, seconds, memory)
+    return Outcome("failed", reason, {}, *costs)
 
 
-def _receive(receiver: Connection, child: Any, time_limit: float | None) -> tuple[str, Any]:
+def end_with(parent: Any) -> None:
+    """Kill this process and its children once `parent`, a pipe or a socket, has been closed."""
+
+    def watch() -> None:
+        wait([parent])
+        _kill([*descendants(), psutil.Process()])
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _receive(
+    receiver: Connection, child: Any, time_limit: float | None
+) -> tuple[str, Any, float | None]:
+    """Return the child's status, what goes with it, and its CPU clock."""
     deadline = time.monotonic() + (time_limit or float("inf"))
     # A dead child's own workers may hold the pipe open, so its end cannot be waited for.
     while not receiver.poll(min(1.0, max(0.0, deadline - time.monotonic()))):
         if not child.is_alive() and not receiver.poll():
-            return "died", None
+            return "died", None, None
         if time.monotonic() >= deadline:
-            return "timeout", None
+            return "timeout", None, None
     try:
         return receiver.recv()
     except (EOFError, OSError):
-        return "died", None
+        return "died", None, None
 
 
 def _child(prepare: Callable[[], Work], sender: Connection) -> None:
     # Some estimators catch KeyboardInterrupt and return half-trained.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    end_with(parent.sentinel)
     try:
         work = prepare()
-        sender.send(("started", None))
+        sender.send(("started", None, cpu_time()))
         message: tuple[str, Any] = ("ok", work())
     except Exception as error:
         with suppress(OSError):  # the log is on the same disk
@@ -104,25 +131,18 @@ def _child(prepare: Callable[[], Work], sender: Connection) -> None:
         message = ("failed", reason[:_LONGEST_REASON].removesuffix(":"))
         if is_out_of_space(error):
             message = ("disk full", error)
+    cpu = cpu_time()
+    _kill(descendants())
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
-    sender.send(message)
+    sender.send((*message, cpu))
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    wait([parent.sentinel])
-    _kill_with_workers(os.getpid())
-
-
-def _kill_with_workers(pid: int | None) -> None:
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(pid)
-        for each in [*process.children(recursive=True), process]:
-            with suppress(psutil.NoSuchProcess):
-                each.kill()
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def _cause_of_death(exit_code: int) -> str:

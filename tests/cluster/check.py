@@ -4,6 +4,7 @@ It needs Debian's slurm-wlm and munge, and root, which slurmd wants. It starts d
 and leaves the machine's alone. Other arguments go to both runs, such as --config repeats=1.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -17,12 +18,20 @@ import click
 from mldf.study.store import load_study
 from tests.cluster.slurm import finished_jobs, missing_programs, one_node_slurm
 from tests.servers import MLDF, free_port, mlflow_server
+from tests.study.samples import wait_until, write_ponds
 from tests.tracking.studies import PARENT, runs_by_name
-from tests.workflow.running import environment
+from tests.workflow.running import NO_STORE, environment, finish, job_counts, run, start
 
 # This cluster has no accounting, and answers at once.
 SLURM = ["--workflow-profile", "slurm", "--slurm-status-command", "squeue"]
 SLURM += ["--slurm-init-seconds-before-status-checks", "5", "--slurm-keep-successful-logs"]
+THIRD_FIT_WAITS = """
+from pathlib import Path
+from tests.study.samples import Prior
+
+def make():
+    return Prior("wait" if len(list(Path().glob("reports/*/results/*/*/*.json"))) == 2 else None)
+"""
 
 
 def run_study(folder, arguments, **variables):
@@ -39,7 +48,8 @@ def all_results(study):
 
 def findings(study):
     """Every result without its times and memory, as text, so that NaN equals NaN."""
-    costs = {"started": 0, "wall_seconds": 0, "peak_memory_mb": 0, "seconds": {}, "provenance": {}}
+    costs = dict.fromkeys(["started", "wall_seconds", "cpu_seconds", "peak_memory_mb"], 0)
+    costs |= {"seconds": {}, "measure_cpu_seconds": {}, "provenance": {}}
     return [repr(replace(result, **costs)) for result in all_results(study)]
 
 
@@ -51,6 +61,37 @@ def check_runs(study):
         assert (result.status, run.info.status) == ("ok", "FINISHED"), run.info.run_name
         assert run.data.metrics.items() >= result.scores.items(), run.info.run_name
     assert runs["report"].info.status == "FINISHED"
+
+
+def check_cut_batch(folder, slurm):
+    """Cancel a batch of four fits in its third."""
+    folder.mkdir()
+    write_ponds(folder / "ponds.csv")
+    (folder / "third.py").write_text(THIRD_FIT_WAITS)
+    study = {
+        "repeats": 4,
+        "time_limit": 100,
+        "datasets": [{"name": "ponds", "path": "ponds.csv", "labels": 3}],
+        "methods": [{"name": "third", "estimator": "third.make"}],
+    }
+    (folder / "study.json").write_text(json.dumps(study))
+    variables = slurm | NO_STORE
+
+    def results():
+        return {path: path.read_bytes() for path in folder.glob("reports/*/results/*/*/*.json")}
+
+    with start(folder, *SLURM, "--cores", "1", **variables) as process:
+        wait_until(lambda: list(folder.glob("waiting-*")) or process.poll() is not None, 600)
+        asked = subprocess.check_output(["squeue", "-h", "--format=%l"], env=os.environ | slurm)
+        assert asked.split() == [b"20:00"], asked  # each fit: 2 minutes, and 3 to start
+        subprocess.run(["scancel", "--partition=main"], env=os.environ | slurm, check=True)
+        finish(process, status=1)
+    kept = results()
+    assert len(kept) == 2
+    (folder / "go").touch()
+    assert job_counts(run(folder, *SLURM, "--cores", "1", **variables))["fit"] == 2
+    assert len(results()) == 4 and results().items() >= kept.items()
+    click.echo("A batch asked for its fits' time limits, and kept two fits when it was cancelled.")
 
 
 @click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
@@ -65,10 +106,12 @@ def main(arguments):
     click.echo(f"Working in {folder}, which is kept if a check fails.")
     store = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{port}"}
     with one_node_slurm(folder / "slurm") as slurm, mlflow_server(folder, port):
+        check_cut_batch(folder / "cut", slurm)
+        earlier_jobs = len(finished_jobs(folder / "slurm"))
         on_cluster = run_study(folder / "cluster", [*SLURM, *arguments], **slurm, **store)
         os.environ.update(store)
         check_runs(on_cluster)
-    jobs, results = finished_jobs(folder / "slurm"), all_results(on_cluster)
+    jobs, results = finished_jobs(folder / "slurm")[earlier_jobs:], all_results(on_cluster)
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert len(jobs) < len(results), "small fits were not grouped"
     assert not (folder / "cluster/mlflow.db").exists()

@@ -1,21 +1,25 @@
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
-from scipy import sparse
 
 from mldf.inspection.evaluation import evaluate
 from mldf.measures import MEASURES
-from mldf.study import steps, store
-from mldf.study.arrays import Arrays, read_arrays, write_arrays
-from tests.study.running import agenda_of, run_study
+from mldf.study import running, store
+from mldf.study.feature_reuse import side_by_side
+from mldf.study.supervision import supervise
+from tests.study.running import PONDS, plan_of, run_study
 from tests.study.samples import ponds, prior, wait_until
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -28,7 +32,7 @@ def test_a_result_holds_the_scores_of_its_split():
     train, test = np.split(np.random.RandomState(1).permutation(40), 2)
     assert result.scores == evaluate(Y[test], np.tile(Y[train].mean(axis=0), (20, 1)))
     assert (result.status, result.seed, result.n_train, result.n_test) == ("ok", 1, 20, 20)
-    assert result.peak_memory_mb > 10
+    assert result.peak_memory_mb > 10 and result.cpu_seconds > 0
     assert result.provenance["python"] in sys.version
 
 
@@ -38,11 +42,12 @@ def test_a_result_holds_the_scores_of_its_split():
         ("raise", "failed", "RuntimeError: no <herons> today"),
         ("kill", "failed", "killed by signal 9"),
         ("exit", "failed", "exit code 3"),
-        ("wait", "timeout", "time limit of 2 s"),
+        ("wait", "timeout", "time limit of 0.5 s"),
     ],
 )
 def test_a_fault_of_the_method_is_a_result(fault, status, reason):
-    (result,) = run_study(methods=[prior("p", fault=fault)], time_limit=2).comparison
+    limit = 0.5 if fault == "wait" else None
+    (result,) = run_study(methods=[prior("p", fault=fault)], time_limit=limit).comparison
     assert (result.status, result.scores) == (status, {})
     assert reason in result.reason
 
@@ -53,10 +58,18 @@ def test_a_full_disk_within_a_fit_is_no_result():
     assert store.load_study("reports/s").comparison == []
 
 
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def job_command(**settings):
     run_study(methods=[prior("to prepare the data")])
-    (order,) = agenda_of(**settings).orders.values()
-    return ["-m", "mldf.study.job", json.dumps(asdict(order)), "1"], Path(order.output)
+    (job,) = plan_of(**settings).fits.values()
+    fields = json.dumps(asdict(job), default=str)
+    return ["-m", "mldf.study.steps", "fit", fields, "1"], job.result_path
 
 
 @pytest.mark.parametrize("child_first", [False, True])
@@ -68,14 +81,7 @@ def test_an_interrupted_job_leaves_no_result_and_no_process(child_first):
         if child_first:
             child.send_signal(signal.SIGTERM)
         process.kill()
-
-    def has_ended():
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_until(has_ended, seconds=30)
+    wait_until(lambda: has_ended(child.pid), seconds=30)
     assert not output.exists()
 
 
@@ -99,20 +105,67 @@ def test_the_ablations_that_fit_record_their_fields():
 
 
 def test_feature_reuse_fails_with_the_variant_that_failed():
-    run_study(methods=[prior("a"), prior("b", fault="raise")])
-    steps.gather([store.result_path("reports/s", "ponds", name, 0) for name in "ab"], "f", "r.json")
-    result = store.read_result("r.json")
+    study = run_study(methods=[prior("a"), prior("b", fault="raise")])
+    result = side_by_side(study.comparison, "f")
     assert (result.status, list(result.variants)) == ("failed", ["a"])
     assert result.reason.startswith("b: RuntimeError")
 
 
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-@pytest.mark.parametrize(("n_train", "shape"), [(None, None), (30, (2, 2))])
-def test_arrays_come_back_as_they_were(form, n_train, shape):
-    X, Y = ponds()
-    write_arrays(Path("a.npz"), Arrays(form(X), Y, ["é", "b", "c"], n_train, shape, "sum"))
-    back = read_arrays(Path("a.npz"))
-    assert type(back.X) is type(form(X))
-    assert abs(back.X - form(X)).max() == 0
-    assert np.array_equal(back.Y, Y)
-    assert (back.label_names, back.n_train, back.input_shape) == (["é", "b", "c"], n_train, shape)
+@pytest.mark.parametrize("damage", ["cut", "flipped", "gone", "another"])
+def test_a_fit_makes_its_dataset_again_if_that_is_unusable(damage):
+    (sound,) = run_study(methods=[prior("p")]).comparison
+    (job,) = plan_of(methods=[prior("p")]).fits.values()
+    path = job.data.arrays_path
+    content = bytearray(path.read_bytes())
+    content[500] ^= 1
+    if damage == "gone":
+        path.unlink()
+    elif damage == "another":
+        running.prepare(plan_of(datasets=[PONDS | {"labels": 2}]).datasets["ponds"])
+    else:
+        path.write_bytes(content[:300] if damage == "cut" else content)
+    assert running.fit(job).scores == sound.scores
+
+
+def burn(seconds=0.2):
+    started = time.thread_time()
+    while time.thread_time() - started < seconds:
+        pass
+
+
+def in_thread():
+    (thread := threading.Thread(target=burn)).start()
+    thread.join()
+
+
+def in_process():
+    (process := multiprocessing.get_context("fork").Process(target=burn)).start()
+    process.join()
+
+
+def in_lasting_worker():
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+    pool.submit(burn).result()
+    return pool, pool.submit(os.getpid).result()
+
+
+@pytest.mark.parametrize("work", [in_thread, in_process, in_lasting_worker])
+def test_cpu_time_counts_threads_and_child_processes(work):
+    outcome = supervise(lambda: lambda: {"kept": bool(work())}, None)
+    assert outcome.status == "ok" and outcome.cpu_seconds >= 0.17
+
+
+def test_cpu_time_leaves_out_waiting_and_preparing():
+    outcome = supervise(lambda: burn(0.5) or (lambda: time.sleep(0.5) or {}), None)
+    assert outcome.cpu_seconds < 0.25 < outcome.wall_seconds
+
+
+@pytest.mark.parametrize("overruns", [False, True])
+def test_a_methods_workers_end_with_it(overruns):
+    def prepare():
+        pool, worker = in_lasting_worker()
+        Path("worker").write_text(str(worker))
+        return lambda: time.sleep(100 * overruns) or {"pool": bool(pool)}
+
+    assert supervise(prepare, 0.2 if overruns else None).status == ("ok", "timeout")[overruns]
+    wait_until(lambda: has_ended(int(Path("worker").read_text())), seconds=30)

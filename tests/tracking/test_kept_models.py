@@ -10,8 +10,9 @@ import pytest
 from mldf import MLDFClassifier, load_model
 from mldf.study import store
 from mldf.study.splits import split_rows
+from mldf.study.stamps import Stamps
 from mldf.tracking.sync import sync
-from tests.study.running import agenda_of, run_study
+from tests.study.running import plan_of, run_study
 from tests.study.samples import ponds, prior, write_ponds
 from tests.tracking.studies import client, runs_by_name
 
@@ -51,8 +52,7 @@ def opened(model):
 
 
 def due(**changes):
-    agenda = agenda_of(**SETTINGS | changes)
-    return {(o.method, o.split) for path, o in agenda.orders.items() if path in agenda.due}
+    return {(job.method, job.split) for job in Stamps(plan_of(**SETTINGS | changes)).to_score}
 
 
 def test_the_kept_model_is_the_one_that_was_scored(study):

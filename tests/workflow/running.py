@@ -10,6 +10,8 @@ from pathlib import Path
 from tests.servers import MLDF
 
 CHECKOUT = Path(__file__).parents[2]
+# MLflow takes seconds to make a store, so runs that are not about it get one that cannot be used.
+NO_STORE = {"MLFLOW_TRACKING_URI": "sqlite:///study.json/mlflow.db"}
 
 
 def environment(**variables):
@@ -29,6 +31,7 @@ def start(folder, *arguments, **variables):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # if we ignore it
     ) as process:
         try:
             yield process

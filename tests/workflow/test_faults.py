@@ -164,12 +164,12 @@ def is_alive(process):
 
 
 def test_the_disk_is_full_for_a_result_and_then_for_the_report(project, undisturbed):
-    output = project.run(status=1, FULL_DISK_IN='"method": "slow"')
+    output = project.run(status=1, FULL_DISK_IN="results/ponds/slow")
     assert "File too large: 'reports/demo/results/ponds/slow/0.json'" in output[-1000:]
     kept = project.results()
     assert list(kept) == ["tree"]
 
-    assert job_counts(project.run(status=1, FULL_DISK_IN="render_report.py"))["fit"] == 1
+    assert job_counts(project.run(status=1, FULL_DISK_IN="results.csv"))["fit"] == 1
     assert not (project.report / "index.html").exists()
     kept = project.results() | kept
 

@@ -2,16 +2,24 @@
 
 import csv
 import json
+import os
 import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
+import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
+from mldf.report.staleness import is_out_of_date
 from mldf.study.store import load_study, result_path
 from tests.study.samples import prior, wait_until, write_ponds
-from tests.workflow.running import job_counts, run, start
+from tests.workflow.running import NO_STORE, environment, job_counts, run, start
 
 ODD = "=a_b & <c>/{d} $(e) 'f'"
 STUDY = {
@@ -22,8 +30,29 @@ STUDY = {
     "ablations": {"feature_reuse": ["my ponds"]},
 }
 REPORT = Path("reports/R&D 1")
-# MLflow takes seconds to make a store, so runs that are not about it get one that cannot be used.
-NO_STORE = {"MLFLOW_TRACKING_URI": "sqlite:///study.json/mlflow.db"}
+PLANNING = """
+import sys
+from mldf.study import checks, config, plan, resources, stamps
+
+assert not stamps.Stamps(plan.StudyPlan(config.load_config(["study.json"]))).new
+assert "pandas" not in sys.modules
+"""
+MEDDLER = """
+import sys
+import numpy as np
+
+class Meddler:
+    "It fails if one before it has left a mark, and it draws from the global generator."
+
+    def fit(self, X, Y):
+        assert not hasattr(np, "mark")
+        np.mark = True
+        print(sys.orig_argv, file=open("commands", "a"), flush=True)
+        return self
+
+    def predict_proba(self, X):
+        return np.random.rand(len(X), 3)
+"""
 
 
 def set_up(folder, **changes):
@@ -37,9 +66,22 @@ def logged_runs(folder):
         return sorted(store.execute("SELECT name FROM runs WHERE lifecycle_stage = 'active'"))
 
 
+def shuffle_times(folder):
+    """Date every other file a day ahead, and the rest long ago."""
+    for number, path in enumerate(sorted(folder.rglob("*"))):
+        os.utime(path, (time.time() + 86400,) * 2 if number % 2 else (1, 1))
+
+
+def report_files(folder):
+    """Those that carry no mark when they are out of date."""
+    patterns = ("*.csv", "tables/*.*", "figures/*")
+    return {path: path.read_bytes() for each in patterns for path in (folder / REPORT).glob(each)}
+
+
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, empty_store):
     folder = set_up(tmp_path_factory.mktemp("a study"))
+    shutil.copy(empty_store, folder)
     return folder, run(folder)
 
 
@@ -65,7 +107,9 @@ def test_feature_reuse_runs_variants_that_the_comparison_omits(finished):
     assert list(result.variants) == ["mldf", "mldf-mean", "mldf-no-reuse"]
 
 
-def test_a_second_run_does_nothing_but_refill_mlflow(finished, copy):
+def test_a_second_run_does_nothing_but_refill_mlflow(finished, copy, empty_store):
+    shutil.copy(empty_store, copy)
+    shuffle_times(copy)
     assert "Nothing to be done" in run(copy)
     assert logged_runs(copy) == logged_runs(finished[0])
     assert len(logged_runs(copy)) >= 6  # a parent and a child for each method and the ablation
@@ -77,7 +121,7 @@ def test_a_dry_run_lists_the_new_jobs_and_writes_nothing(copy):
 
     before = files()
     output = run(copy, "--dry-run", "--config", "repeats=2", "retry_failed=true")
-    jobs = {"plan": 1, "compile": 1, "fit": 5 + 1, "feature_reuse": 1, "report": 1, "all": 1}
+    jobs = {"fit": 5 + 1, "feature_reuse": 1, "report": 1, "all": 1}
     assert job_counts(output) == jobs
     assert files() == before
 
@@ -90,7 +134,7 @@ def test_a_changed_method_reruns_alone_and_survives_a_kill_and_a_broken_store(co
         wait_until(lambda: list(copy.glob("waiting-*")) or process.poll() is not None)
         assert "another run is at work" in run(copy, status=1, **NO_STORE)
     assert [result.method for result in load_study(copy / REPORT).comparison] == [ODD]
-    assert not (copy / REPORT / "index.html").exists()
+    assert "out of date" in (copy / REPORT / "index.html").read_text()
 
     (copy / "go").touch()
     output = run(copy, **NO_STORE)
@@ -98,7 +142,7 @@ def test_a_changed_method_reruns_alone_and_survives_a_kill_and_a_broken_store(co
     assert "Warning: MLflow is not up to date" in output
     assert [result.status for result in load_study(copy / REPORT).comparison] == ["ok", "ok"]
     assert kept.read_bytes() == before
-    assert (copy / REPORT / "index.html").exists()
+    assert not is_out_of_date(copy / REPORT)
 
 
 def test_snakemakes_own_report(finished, tmp_path):
@@ -113,7 +157,81 @@ def test_a_mistake_in_the_config_is_one_line(tmp_path):
     assert not (tmp_path / "reports").exists()
 
 
-def test_the_cause_of_an_unusable_dataset_comes_last(tmp_path):
-    set_up(tmp_path, protocol={"kind": "given"}, methods=[prior("p")], ablations={})
-    output = run(tmp_path, "--quiet", "rules", status=1, **NO_STORE)
-    assert "Error: dataset 'my ponds': it has no train and test parts" in output[-1000:]
+def test_an_impossible_split_stops_the_run_before_any_job(tmp_path):
+    set_up(tmp_path, protocol={"kind": "kfold", "folds": 50}, methods=[prior("p")], ablations={})
+    output = run(tmp_path, status=1)
+    assert output.splitlines()[-1].startswith("Error in the study: dataset 'my ponds': its 40 rows")
+    assert not (tmp_path / "reports").exists()
+
+
+def test_a_run_with_nothing_to_do_imports_nothing_heavy(finished):
+    output = run(finished[0], PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
+    assert "Nothing to be done" in output and "mldf.study.stamps" in imported
+    assert not imported & {"numba", "sklearn", "scipy", "matplotlib", "mlflow"}
+    # Snakemake's Slurm plugin imports pandas, so for that the planning is asked alone.
+    subprocess.run([sys.executable, "-c", PLANNING], cwd=finished[0], env=environment(), check=True)
+
+
+def test_an_unreadable_dataset_leaves_the_report_marked_and_the_store_alone(finished, tmp_path):
+    folder = shutil.copytree(finished[0], tmp_path / "copy")
+    before, data = report_files(folder), folder / "my {ponds}.csv"
+    data.write_text(data.read_text() + "1,2,3,4,5,6,7,8,9\n")
+    output = run(folder, "--quiet", "rules", status=1)
+    assert "Error: dataset 'my ponds'" in output[-1000:] and "Traceback" not in output
+    for page in ("index.html", "report.md"):
+        assert "out of date" in (folder / REPORT / page).read_text()
+    assert report_files(folder) == before
+    assert logged_runs(folder) == logged_runs(finished[0])
+
+    # Snakemake's records are here, and the folder has moved: neither is a reason to fit again.
+    write_ponds(data)
+    assert job_counts(run(folder, "--dry-run")) == {"report": 1, "all": 1}
+
+
+def test_a_run_that_cannot_start_marks_the_report(copy):
+    (copy / "my {ponds}.csv").unlink()
+    run(copy, "--dry-run", status=1)
+    assert not is_out_of_date(copy / REPORT)
+    run(copy, status=1)
+    assert "there is no file" in (copy / REPORT / "index.html").read_text()
+
+
+def test_fits_share_an_import_and_nothing_else(finished, tmp_path):
+    """Also with a damaged dataset, files from the future, and Snakemake's records in place."""
+    folder = shutil.copytree(finished[0], tmp_path / "copy")
+    (folder / "meddler.py").write_text(MEDDLER)
+    methods = [
+        prior(ODD),
+        *({"name": name, "estimator": "meddler.Meddler"} for name in ("one", "two")),
+        prior("crash", fault="kill"),
+        prior("slow", fault="wait") | {"time_limit": 0.2},
+    ]
+    set_up(folder, methods=methods, ablations={})
+    (arrays,) = (folder / REPORT).glob("datasets/*.npz")
+    arrays.write_bytes(arrays.read_bytes()[:200])
+    shuffle_times(folder / REPORT)
+    assert job_counts(run(folder, **NO_STORE)) == {"prepare": 1, "fit": 4, "report": 1, "all": 1}
+    _, one, two, crash, slow = load_study(folder / REPORT).comparison
+    assert [each.status for each in (one, two, crash, slow)] == ["ok", "ok", "failed", "timeout"]
+    assert one.scores == two.scores
+    assert (folder / "commands").read_text().count("mldf.study.fork_server") == 2
+    assert "Nothing to be done" in run(folder, "--dry-run")
+    forced = job_counts(run(folder, "--dry-run", "--forcerun", "fit"))
+    assert forced == {"fit": 5, "report": 1, "all": 1}
+
+
+def test_ctrl_c_gives_no_traceback_and_leaves_no_process(copy):
+    set_up(copy, methods=[prior("p", fault="wait")], ablations={})
+    moments = {
+        "Snakemake is imported": lambda process: "snakemake.cli" in str(process.cmdline()),
+        "the jobs start": lambda process: process.children(),
+        "a method is fitted": lambda process: list(copy.glob("waiting-*")),
+    }
+    for moment, has_come in moments.items():
+        with start(copy, **NO_STORE) as process:
+            wait_until(partial(has_come, psutil.Process(process.pid)))
+            os.killpg(process.pid, signal.SIGINT)
+            output = process.communicate()[0]  # which waits for all that hold the pipe
+        assert process.returncode != 0 and "Traceback" not in output, (moment, output)
+    assert load_study(copy / REPORT).comparison == []

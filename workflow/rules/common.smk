@@ -1,46 +1,63 @@
-"""The config, and how the rules learn which of their outputs are due."""
+# The study's plan, and the functions of the rules. mldf/study/stamps.py explains the outputs.
 
 import json
 import os
 import sys
-import tempfile
-import time
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from snakemake.settings.enums import RerunTrigger
-
 from mldf.core.errors import InputError
+from mldf.report.staleness import is_out_of_date, mark_out_of_date
 from mldf.study import store
-from mldf.study.agenda import Agenda
+from mldf.study.checks import check_jobs
 from mldf.study.config import load_config
-from mldf.study.memory import SMALL_DATASET_MB
-from mldf.methods import METHODS, own_estimators
+from mldf.study.config_files import merge, read_layers
+from mldf.study.plan import StudyPlan
+from mldf.study.resources import is_small, memory_mb, minutes
+from mldf.study.stamps import RULES, Stamps, dataset_stamp, manifest_digest
+
+# All that we ask Snakemake about how it was started.
+CONFIG_SOURCES = workflow.config_settings.configfiles, workflow.config_settings.config
+IS_MAIN = workflow.is_main_process  # and not a cluster node, which is told its jobs
+IS_DRY_RUN = workflow.output_settings.dryrun
+USES_CONDA = "conda" in map(str, workflow.deployment_settings.deployment_method)
+
+CONDA_ENV = "../envs/mldf.yaml"
+CONDA_PATH = Path(".snakemake/mldf-path").absolute()  # holds mldf alone, for that environment
+SCRIPTS = Path(workflow.basedir, "scripts")
+SMALL_JOB_MB = 500
+
+
+def give_up(error):
+    """End the run with one line. The last report no longer shows what the config describes."""
+    if IS_MAIN and not IS_DRY_RUN:
+        with suppress(InputError, OSError):
+            study = merge(read_layers(*CONFIG_SOURCES))["study"]
+            mark_out_of_date(Path("reports", study), f"A later run could not start: {error}")
+    sys.exit(f"Error in the study: {error}")
+
 
 # There is no `configfile:` here, since Snakemake would merge its mappings into the user's.
 try:
-    CONFIG = load_config(workflow.config_settings.configfiles, workflow.config_settings.config)
-    AGENDA = Agenda(CONFIG)
-    # A cluster node is told which job to run, and need not read every result.
-    DUE = AGENDA.due if workflow.is_main_process else set()
+    PLAN = StudyPlan(load_config(*CONFIG_SOURCES))
+    if IS_MAIN:
+        UNFORCED_STAMPS = Stamps(PLAN)
+        for warning in check_jobs(PLAN, UNFORCED_STAMPS.to_score):
+            logger.warning(f"Warning: {warning}")
 except (InputError, OSError) as error:
-    sys.exit(f"Error in the study: {error}")
+    give_up(error)
 
 config.clear()
-config.update(CONFIG.written)
+config.update(PLAN.config.written)
 
-FOLDER = AGENDA.folder.as_posix()
-PLAN = store.plan_path(FOLDER)
-COMPILED = f"{FOLDER}/logs/compiled"
-DATASET_NAMES = {store.slug(name): name for name in CONFIG.datasets}
-SCRIPTS = Path(workflow.basedir, "scripts")
-# -P keeps a stray file in the working folder from standing in for a library.
-PYTHON = [sys.executable, "-P"]
-STARTED = time.time()
-SMALL_JOB_MB = 500
-STUDY_LOCK = FileLock(f"{FOLDER}/.lock", thread_local=False)
+FOLDER = PLAN.folder.as_posix()
+DATASETS = {store.slug(name): job for name, job in PLAN.datasets.items()}
+FITS = {
+    (store.slug(job.dataset), store.slug(job.method), str(job.split)): job
+    for job in PLAN.fits.values()
+}
 
 
 wildcard_constraints:
@@ -48,75 +65,102 @@ wildcard_constraints:
     method=r"[\w.-]+",
     file=r"[\w.-]+",
     split=r"\d+",
+    fingerprint="[0-9a-f]+",
+    attempt=r"\d+",
+
+
+def stamp(place):
+    return f"{FOLDER}/stamps/{place}.{{fingerprint}}.{{attempt}}"
+
+
+def log_of(place):
+    return f"{FOLDER}/logs/{place}.{{fingerprint}}.{{attempt}}.log"
+
+
+def waits_for(paths):
+    """Inputs whose age plays no part."""
+    return [ancient(str(path)) for path in paths]
 
 
 @cache
-def new_file():
-    """Newer than any output: as an input, it has Snakemake remake one that is not current."""
-    file = tempfile.NamedTemporaryFile("w", dir=".snakemake", prefix="outdated-")
-    print(file.name, file=file, flush=True)  # unique, since Snakemake compares contents too
-    return file
+def stamps():
+    """For input functions, since Snakemake reads its flags for forcing after the rules."""
+    flags = workflow.dag_settings
+    forced = RULES if flags.forceall else flags.forcerun
+    return Stamps(PLAN, forced) if forced else UNFORCED_STAMPS
 
 
-def needs(output, *files):
-    """The inputs of a job. Their age never matters, and their absence only if the job is due."""
-    # These lists differ from run to run, which Snakemake's other triggers would take for a change.
-    workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
-    if Path(output) not in DUE:
-        return [ancient(str(file)) for file in files if Path(file).exists()]
-    outdated = [os.path.relpath(new_file().name)] if Path(output).exists() else []
-    return [*map(str, files), *outdated]
+def new_report(stamps):
+    is_whole = all((PLAN.folder / name).exists() for name in ("index.html", "results.csv"))
+    software = USES_CONDA and store.file_checksum(SCRIPTS / CONDA_ENV)
+    return stamps.ask_report(is_whole and not is_out_of_date(FOLDER), software)
 
 
-def step(name, /, **arguments):
-    """The command line of a function in mldf.study.steps."""
-    return [*PYTHON, "-m", "mldf.study.steps", name, json.dumps(arguments, default=str)]
+def all_stamps(wildcards):
+    return [str(path) for path in [*stamps().wanted, new_report(stamps())] if path]
+
+
+def finished_report():
+    """The files that `snakemake --report` shows, once nothing is left to do."""
+    if not IS_MAIN or new_report(UNFORCED_STAMPS):
+        return []
+    shown = [("index.html", "page", "Study"), ("results.csv", "scores", "Study")]
+    for path in sorted(PLAN.folder.glob("figures/*.png")):
+        shown.append((f"figures/{path.name}", "figure", "Figures"))
+    return [report(f"{FOLDER}/{name}", f"report/{text}.rst", kind) for name, text, kind in shown]
+
+
+def python():
+    """Snakemake's own Python, or else the conda environment's."""
+    if not USES_CONDA:
+        return [sys.executable]
+    path = [str(CONDA_PATH), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return ["env", f"PYTHONPATH={os.pathsep.join(path)}", "python"]
+
+
+def step(name, fields):
+    """The command of a step in mldf.study.steps, but for its threads.
+
+    A rule's params get it from a function that takes `output`. Snakemake does not compare such
+    params between runs, so a moved folder or another time limit is no reason to run a job again.
+    """
+    return [*python(), "-I", "-S", SCRIPTS / "launch.py", name, json.dumps(fields, default=str)]
+
+
+def fit_job(wildcards):
+    job = FITS.get((wildcards.dataset, wildcards.method, wildcards.split))
+    if job is None or job.fingerprint != wildcards.fingerprint:
+        sys.exit("Error: the study was changed while this job was queued; run it again")
+    return job
+
+
+def fit_inputs(wildcards):
+    return waits_for([dataset_stamp(fit_job(wildcards).data)])
+
+
+def fit_minutes(wildcards):
+    return minutes(fit_job(wildcards))
 
 
 def dataset_memory(wildcards, input):
     # Taking `input` has Snakemake ask again once the dataset is prepared, and its shape known.
-    return AGENDA.memory_mb(DATASET_NAMES[wildcards.dataset])
+    return memory_mb(DATASETS[wildcards.dataset])
 
 
 def batch(wildcards):
-    """On a cluster, jobs on small datasets are too short to be submitted one by one."""
-    small = AGENDA.memory_mb(DATASET_NAMES[wildcards.dataset]) <= SMALL_DATASET_MB
-    return "small" if small else None
+    return "small" if is_small(DATASETS[wildcards.dataset]) else None
 
 
-def minutes(wildcards):
-    """What to ask a cluster for. The limit counts twice, since `log_models` fits once more."""
-    limits = [CONFIG.time_limit, *(method.time_limit for method in CONFIG.methods.values())]
-    return max(240, *(int(2 * (limit or 0) / 60) + 10 for limit in limits))
+def reuse_inputs(wildcards):
+    name = "{dataset}/{split}.{fingerprint}.{attempt}".format(**wildcards)
+    return waits_for(stamps().reuse_inputs[stamps().root / "feature_reuse" / name])
 
 
-def batched_minutes(wildcards):
-    """A batch gets the sum of its jobs' minutes."""
-    return 30 if batch(wildcards) else minutes(wildcards)
-
-
-def estimators_to_compile(order):
-    return set(own_estimators(order.recipe or METHODS["mldf"].recipe))
-
-
-def fit_inputs(pattern):
-    def inputs(wildcards):
-        order = AGENDA.orders[Path(pattern.format(**wildcards))]
-        compiled = [COMPILED] if estimators_to_compile(order) else []
-        facts = store.facts_path(FOLDER, order.dataset)
-        return needs(order.output, PLAN, facts, order.arrays, *compiled)
-
-    return inputs
-
-
-def fit_command(wildcards, output):
-    order = AGENDA.orders[Path(output[0])]
-    return [*PYTHON, "-m", "mldf.study.job", json.dumps(asdict(order))]
-
-
-def lock_study():
-    """Unlike Snakemake's lock, this one ends with the process, however that ends."""
-    try:
-        STUDY_LOCK.acquire(blocking=False)
-    except Timeout:
-        sys.exit(f"Error: another run is at work in {FOLDER}; wait for it, or choose another study")
+def reuse_command(wildcards, output):
+    dataset, split = DATASETS[wildcards.dataset].entry.name, int(wildcards.split)
+    fields = {
+        "results": [job.result_path for job in PLAN.reuse_fits(dataset, split)],
+        "fingerprint": PLAN.manifest.fingerprints[dataset]["feature_reuse"],
+        "output": store.ablation_path(FOLDER, "feature_reuse", dataset, split),
+    }
+    return step("feature_reuse", fields)

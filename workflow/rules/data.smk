@@ -5,48 +5,33 @@ rule download:
     log:
         f"{FOLDER}/logs/download/{{dataset}}/{{file}}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     threads: 1
     resources:
         mem_mb=SMALL_JOB_MB,
     params:
-        command=lambda wildcards: step("download", **wildcards),
+        command=lambda wildcards, output: step("download", dict(wildcards)),
     shell:
         # Progress belongs on the terminal too.
-        "{params.command:q} 2>&1 | tee {log:q} >&2"
-
-
-def prepare_inputs(wildcards):
-    name = DATASET_NAMES[wildcards.dataset]
-    return needs(store.facts_path(FOLDER, name), PLAN, *AGENDA.downloads(name))
-
-
-def prepare_command(wildcards):
-    entry = CONFIG.datasets[DATASET_NAMES[wildcards.dataset]]
-    return step(
-        "prepare",
-        folder=FOLDER,
-        name=entry.name,
-        path=entry.path,
-        options=entry.options,
-        protocol=CONFIG.protocol,
-        fingerprint=AGENDA.data_fingerprints[entry.name],
-    )
+        "{params.command:q} {threads} 2>&1 | tee {log:q} >&2"
 
 
 rule prepare:
-    """Read a dataset once, and store it in the form that the jobs load."""
+    """Read a dataset once, and store it in the form that the fits load."""
     input:
-        prepare_inputs,
+        lambda wildcards: waits_for(PLAN.downloads(DATASETS[wildcards.dataset].entry.name)),
     output:
-        facts=f"{FOLDER}/datasets/{{dataset}}.json",
-        arrays=f"{FOLDER}/datasets/{{dataset}}.npz",
+        stamp("prepare/{dataset}/data"),
     log:
-        f"{FOLDER}/logs/prepare/{{dataset}}.log",
-    threads: 1
+        log_of("prepare/{dataset}/data"),
     priority: 1
+    conda:
+        CONDA_ENV
+    threads: 1
     resources:
         mem_mb=dataset_memory,
     params:
-        command=prepare_command,
+        command=lambda wildcards, output: step("prepare", asdict(DATASETS[wildcards.dataset])),
     shell:
-        "{params.command:q} > {log:q} 2>&1"
+        "{params.command:q} {threads} > {log:q} 2>&1 && touch {output:q}"

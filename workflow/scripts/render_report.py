@@ -1,30 +1,36 @@
-"""Make the report of the finished study in a folder."""
+"""Make the report of a finished study: `python render_report.py FOLDER MANIFEST_DIGEST`."""
 
 import sys
 from pathlib import Path
 
 from mldf.core.errors import InputError
 from mldf.report import render
+from mldf.study.stamps import manifest_digest
 from mldf.study.store import load_study
 
 
-def render_finished(folder: Path) -> None:
+def render_finished(folder: Path, planned_digest: str) -> None:
     study = load_study(folder)
     plan = study.plan
+    if manifest_digest(plan) != planned_digest:
+        raise InputError(f"{folder}/study.json is not this run's; run again, without --no-hooks")
     planned = len(plan.methods) * sum(plan.splits.values())
     planned += sum(plan.splits[name] for names in plan.ablations.values() for name in names)
-    found = len(study.comparison) + sum(map(len, study.ablations.values()))
-    if found < planned:
+    results = [*study.comparison, *(each for found in study.ablations.values() for each in found)]
+    checksums = {name: facts.checksum for name, facts in study.datasets.items()}
+    current = sum(result.data_checksum == checksums.get(result.dataset) for result in results)
+    if current < planned:
         raise InputError(
-            f"{planned - found} results in {folder} are from other settings and were not remade, "
-            "as happens with files dated in the future; run again with --forceall"
+            f"{planned - current} results in {folder} are missing, or come from data that is now "
+            "read differently; run the study again to remake them"
         )
     render(folder)
-    (folder / "figures").mkdir(exist_ok=True)
 
 
 if __name__ == "__main__":
     try:
-        render_finished(Path(sys.argv[1]))
+        render_finished(Path(sys.argv[1]), sys.argv[2])
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")

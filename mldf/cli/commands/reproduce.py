@@ -1,6 +1,7 @@
 """`mldf reproduce`."""
 
 import os
+import signal
 import sys
 from itertools import takewhile
 from pathlib import Path
@@ -8,6 +9,18 @@ from pathlib import Path
 import click
 
 from mldf.core.errors import InputError
+
+# Nothing is written until the jobs start, so until then Ctrl-C may end the process without a word.
+# Python would print a traceback from the midst of an import. The workflow restores its handler.
+_SNAKEMAKE = """\
+import signal, sys
+if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+sys.argv[0] = "snakemake"
+from snakemake.cli import main
+main()
+"""
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -29,14 +42,16 @@ def reproduce(arguments: tuple[str, ...]) -> None:
     from mldf.study.config_files import DEFAULT_CONFIG, WORKFLOW
 
     configs = list(takewhile(lambda argument: not argument.startswith("-"), arguments))
+    rest = arguments[len(configs) :]
     if len(configs) > 1:
         raise click.UsageError(f"Give one config file, not {len(configs)}.")
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
+    options = ["--snakefile", str(WORKFLOW / "Snakefile")]
     for config in configs:
         path = Path(config)
         if not path.is_file():
             path = DEFAULT_CONFIG.with_name("paper.yaml")
             if config != "paper":
                 raise InputError(f"There is no config file {config}; the full study is `paper`")
-        command += ["--configfile", str(path)]
-    os.execv(sys.executable, [*command, *arguments[len(configs) :]])
+        options += ["--configfile", str(path)]
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # while the new Python starts
+    os.execv(sys.executable, [sys.executable, "-P", "-c", _SNAKEMAKE, *options, *rest])

@@ -18,9 +18,14 @@ catalogue.REMOTE_FILES["ponds", "ponds.csv"] = catalogue.RemoteFile(
 )
 command = " ".join(sys.orig_argv)
 
-# Writes fail in the processes whose command holds this.
-if (cramped := os.environ.get("FULL_DISK_IN")) and cramped in command:
-    resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+# Writes fail in a process once it opens a file to write whose path holds this.
+if cramped := os.environ.get("FULL_DISK_IN"):
+
+    def fill_disk(event, arguments):
+        if event == "open" and "w" in str(arguments[1]) and cramped in str(arguments[0]):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+
+    sys.addaudithook(fill_disk)
 
 # The whole workflow is killed in the midst of logging a split's scores.
 if os.environ.get("KILL_WHILE_LOGGING") and "follow.py" in command:

@@ -1,0 +1,64 @@
+"""What a run tells the user: the checks before any job, and the notices after the last."""
+
+from collections.abc import Sequence
+
+from mldf.core.errors import InputError
+from mldf.study import sources, store
+from mldf.study.config import check_code
+from mldf.study.job import DatasetJob, FitJob
+from mldf.study.plan import StudyPlan
+from mldf.study.splits import SplitError
+
+_HALVES = {"kind": "holdout", "train_share": 0.5}
+
+
+def check_jobs(plan: StudyPlan, jobs: Sequence[FitJob]) -> list[str]:
+    """Refuse an unfit estimator or measure, or an impossible split. Return warnings on the data.
+
+    This imports and reads much, so it covers only the jobs that are about to run.
+    """
+    if not jobs:
+        return []
+    sources.drop_bytecode({path for job in jobs for path in job.source_files})
+    check_code(plan.config)
+    warnings = []
+    for name, data in {job.dataset: job.data for job in jobs}.items():
+        # Any dataset of ours can be halved, and one that is not downloaded cannot be read yet.
+        is_safe = data.entry.path is None and data.entry.protocol == _HALVES
+        if not is_safe and all(path.exists() for path in plan.downloads(name)):
+            warnings += _check_splits(data)
+    return warnings
+
+
+def notices(plan: StudyPlan) -> list[str]:
+    """Return what went wrong or was changed in the fits, each cause once."""
+    stored = (store.read_if_sound(store.read_result, job.result_path) for job in plan.fits.values())
+    results = [result for result in stored if result]
+    lines = []
+    for result in results:
+        where = f"{result.method} on {result.dataset}"
+        if result.per_label_reason:
+            lines.append(f"Warning: {where} was fitted once per label: {result.per_label_reason}")
+        for measure, note in result.measure_notes.items():
+            if measure in plan.manifest.measure_fingerprints:
+                lines.append(f"Warning: {where}, {measure}: {note}")
+    if failed := [result for result in results if result.status != "ok"]:
+        reasons = {(each.method, each.dataset): each.reason for each in failed}
+        lines.append(f"{len(failed)} of {len(results)} fits gave no scores:")
+        lines += [f"  {method} on {data}: {why}" for (method, data), why in reasons.items()]
+        lines.append("To try them again, add retry_failed=true to --config.")
+    return list(dict.fromkeys(lines))
+
+
+def _check_splits(job: DatasetJob) -> list[str]:
+    from mldf.study.prepared import check_splits, read_prepared
+
+    data = store.read_if_sound(read_prepared, job.arrays_path)
+    try:
+        return check_splits(
+            job.entry, data if data and data.fingerprint == job.fingerprint else None
+        )
+    except SplitError:
+        raise
+    except (InputError, OSError):
+        return []  # An unreadable dataset fails its own job, and the other datasets go on.

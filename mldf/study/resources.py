@@ -1,0 +1,37 @@
+"""The memory and the time that a job asks for."""
+
+import math
+
+from mldf.datasets.catalogue import CATALOGUE
+from mldf.study import store
+from mldf.study.job import DatasetJob, FitJob
+from mldf.study.memory import SMALL_DATASET_MB, job_memory_mb
+
+# In a batch and alone: the minutes of a fit without a time limit, and those that
+# are added to a limit, for starting Python, loading the data and compiling.
+_UNLIMITED_MINUTES = {True: 30, False: 240}
+_START_UP_MINUTES = {True: 3, False: 10}
+
+
+def memory_mb(job: DatasetJob) -> int:
+    """Until a user's file has been read its shape is unknown, and its size stands in."""
+    facts = store.read_if_sound(store.read_facts, job.facts_path)
+    if facts and facts.fingerprint == job.fingerprint:
+        return job_memory_mb(facts.rows, facts.features, facts.labels)
+    if job.entry.path is None and (entry := CATALOGUE.get(job.entry.name)):
+        return job_memory_mb(entry.rows, entry.features, entry.labels)
+    return job_memory_mb(1, sum(path.stat().st_size for path in job.entry.files), 0)
+
+
+def is_small(job: DatasetJob) -> bool:
+    """Whether the dataset's fits are too short to be submitted to a cluster one by one."""
+    return memory_mb(job) <= SMALL_DATASET_MB
+
+
+def minutes(job: FitJob, batched: bool = True) -> int:
+    """Return what to ask a cluster for. A batch gets the sum of its jobs' minutes."""
+    small = batched and is_small(job.data)
+    if job.time_limit is None:
+        return _UNLIMITED_MINUTES[small]
+    fits = 2 if job.keep_model else 1
+    return math.ceil(fits * job.time_limit / 60) + _START_UP_MINUTES[small]

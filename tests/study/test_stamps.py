@@ -1,0 +1,185 @@
+"""Which stamps are missing, and so which jobs Snakemake runs, after each kind of change."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mldf.methods import METHODS
+from mldf.study import store
+from mldf.study.resources import minutes
+from mldf.study.stamps import Stamps
+from tests.study.running import PONDS, due, missing_stamps, plan_of, run_study
+from tests.study.samples import prior, write_ponds
+
+LAKES = {"name": "lakes", "path": "lakes.csv", "labels": 3}
+SETTINGS = {"datasets": [PONDS, LAKES], "methods": [prior("a"), prior("b")]}
+FOLDER = Path("reports/s")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setattr(sys, "path", sys.path.copy())
+        write_ponds("ponds.csv")
+        write_ponds("lakes.csv", seed=1)
+        run_study(**SETTINGS)
+    return folder
+
+
+@pytest.fixture
+def finished(original, folder):
+    """A copy, so every test also shows that a study can be moved."""
+    shutil.copytree(original, folder, dirs_exist_ok=True)
+
+
+def due_after(**changes):
+    return due(**SETTINGS | changes)
+
+
+def test_each_change_of_the_config_calls_for_just_its_jobs(finished):
+    assert due_after() == set()
+    assert due_after(datasets=[PONDS | {"repeats": 2}, LAKES]) == {"fit ponds a 1", "fit ponds b 1"}
+    renamed = due_after(datasets=[PONDS, LAKES | {"name": "new"}])
+    assert renamed == {"prepare new data", "fit new a 0", "fit new b 0"}
+    relabelled = due_after(datasets=[PONDS | {"labels": 2}, LAKES])
+    assert relabelled == {"prepare ponds data", "fit ponds a 0", "fit ponds b 0"}
+    assert due_after(methods=[prior("a"), prior("c")]) == {"fit ponds c 0", "fit lakes c 0"}
+    for changed in (prior("a", random_state=1), prior("a") | {"per_label": True}):
+        assert due_after(methods=[changed, prior("b")]) == {"fit ponds a 0", "fit lakes a 0"}
+    assert len(due_after(protocol={"kind": "holdout", "train_share": 0.6})) == 4
+    assert due_after(time_limit=5, retry_failed=True, title="Another") == set()
+    assert due_after(datasets=[LAKES, PONDS], measures=["coverage"]) == set()
+
+
+def test_data_counts_by_content_whenever_it_was_saved(finished):
+    Path("ponds.csv").touch()
+    assert due_after() == set()
+    write_ponds("lakes.csv", seed=2)
+    os.utime("lakes.csv", (0, 0))
+    assert due_after() == {"prepare lakes data", "fit lakes a 0", "fit lakes b 0"}
+
+
+@pytest.mark.parametrize("file", ["p.xml", "test.arff"])
+def test_every_file_of_a_dataset_counts(folder, file):
+    entry = {"name": "p", "path": "p.arff", "test_path": "test.arff"}
+    for name in ("p.arff", "p.xml", "test.arff"):
+        Path(name).write_text(name)
+    before = plan_of(datasets=[entry], methods=["ecc"]).manifest.fingerprints
+    Path(file).write_text("changed")
+    assert plan_of(datasets=[entry], methods=["ecc"]).manifest.fingerprints != before
+
+
+def test_a_change_that_is_undone_is_fitted_again_and_leaves_one_stamp(finished):
+    for methods in ([prior("a", random_state=1)], [prior("a")]):
+        assert due_after(methods=methods) == {"fit ponds a 0", "fit lakes a 0"}
+        run_study(**SETTINGS | {"methods": methods})
+    assert len(list(FOLDER.glob("stamps/fit/ponds/a/*"))) == 1
+
+
+def test_a_damaged_result_is_due_and_an_outdated_one_is_not_loaded(finished):
+    path = store.result_path(FOLDER, "ponds", "a", 0)
+    for damage in (lambda: path.write_text(path.read_text()[:50]), path.unlink):
+        damage()
+        assert due_after() == {"fit ponds a 0"}
+    changed = plan_of(**SETTINGS | {"methods": [prior("b", random_state=1)]})
+    store.write_plan(store.plan_path(FOLDER), changed.manifest)
+    assert store.load_study(FOLDER).comparison == []
+
+
+@pytest.mark.parametrize("name", ["ponds.npz", "ponds.json"])
+def test_a_damaged_dataset_is_prepared_again_and_no_fit_is(finished, name):
+    path = FOLDER / "datasets" / name
+    path.write_bytes(path.read_bytes()[:100])
+    assert due_after() == {"prepare ponds data"}
+
+
+def test_results_are_refitted_once_their_data_is_read_differently(finished):
+    path = store.facts_path(FOLDER, "ponds")
+    path.write_text(path.read_text().replace(store.read_facts(path).checksum, "another"))
+    assert due_after() == {"fit ponds a 0", "fit ponds b 0"}
+
+
+def test_results_outlive_their_stamps_and_can_still_be_forced(finished):
+    """Snakemake deletes the declared outputs of a whole batch when Slurm cuts it."""
+    shutil.rmtree(FOLDER / "stamps/fit")
+    assert due_after() == set()
+    assert len(missing_stamps(plan_of(**SETTINGS), forced=["fit"])) == 4
+
+
+def test_failures_are_retried_on_request_or_with_more_time(folder):
+    slow = prior("slow", fault="wait") | {"time_limit": 0.1}
+    methods = [prior("a"), slow, prior("bad", fault="raise")]
+    run_study(methods=methods)
+    assert due(methods=methods) == set()
+    assert due(methods=methods, retry_failed=True) == {"fit ponds slow 0", "fit ponds bad 0"}
+    slow["time_limit"] = 0.2
+    assert due(methods=methods) == {"fit ponds slow 0"}
+
+
+def test_a_revision_counts_wherever_the_method_is_used(folder, monkeypatch):
+    Path("wrapper.py").write_text(
+        "import mldf\n\ndef make():\n    return mldf.PCTForestClassifier()"
+    )
+    methods = [
+        "rf-pct",
+        "ecc",
+        {"name": "variant", "method": "rf-pct", "params": {"max_depth": 2}},
+        {"name": "by path", "estimator": "mldf.PCTForestClassifier"},
+        {"name": "wrapped", "estimator": "wrapper.make"},
+        prior("other"),
+    ]
+    before = plan_of(methods=methods).manifest.fingerprints["ponds"]
+    monkeypatch.setitem(METHODS, "rf-pct", METHODS["rf-pct"]._replace(revision=99))
+    after = plan_of(methods=methods).manifest.fingerprints["ponds"]
+    assert {name for name in before if before[name] == after[name]} == {"ecc", "other"}
+
+
+def test_another_measure_is_taken_on_kept_scores_and_refits_without_them(folder):
+    Path("costs.py").write_text("def cost(Y, scores):\n    return 1.0\n")
+    cost = {"name": "cost", "function": "costs.cost", "better": "lower"}
+    study = {"methods": [prior("a")], "keep_scores": True}
+    more = study | {"measures": ["micro_f1", cost]}
+    (first,) = run_study(**study).comparison
+    assert due(**more) == {"rescore ponds a 0"}
+    (second,) = run_study(**more).comparison
+    assert (second.started, list(second.scores)) == (first.started, ["micro_f1", "cost"])
+    assert due(**more) == set()
+
+    Path("costs.py").write_text("def cost(Y, scores):\n    return 2.0\n")
+    assert due(**more) == {"rescore ponds a 0"}
+    store.write_plan(store.plan_path(FOLDER), plan_of(**more).manifest)
+    assert store.load_study(FOLDER).comparison == []
+    assert run_study(**more).comparison[0].scores["cost"] == 2
+
+    scores = store.scores_path(FOLDER, "ponds", "a", 0)
+    with np.load(scores) as kept:
+        assert (kept["rows"].shape, kept["scores"].shape) == ((20,), (20, 3))
+    scores.write_bytes(scores.read_bytes()[:-1])
+    assert due(**more) == due(methods=[prior("a")], measures=["brier"]) == {"fit ponds a 0"}
+    run_study(methods=[prior("a")], measures=["brier"])
+    assert not scores.exists()
+
+
+def test_feature_reuse_shares_the_comparisons_fits(folder):
+    plan = plan_of(methods=["mldf"], ablations={"feature_reuse": ["ponds"]})
+    assert [job.method for job in plan.fits.values()] == ["mldf", "mldf-mean", "mldf-no-reuse"]
+    assert plan.manifest.methods == ["mldf"]
+    (inputs,) = Stamps(plan).reuse_inputs.values()
+    assert [stamp.parent.name for stamp in inputs] == ["mldf", "mldf-mean", "mldf-no-reuse"]
+
+
+def test_a_cluster_is_asked_for_the_time_that_the_limit_allows(folder):
+    def asked(**settings):
+        return [minutes(job) for job in plan_of(methods=["ecc"], **settings).fits.values()]
+
+    assert asked() == [30]
+    assert asked(time_limit=10) == [4]
+    assert asked(time_limit=7200, repeats=2, log_models=True) == [243, 123]
+    assert asked(datasets=["mediamill"]) == [240]
+    assert asked(datasets=["mediamill"], time_limit=600) == [20]

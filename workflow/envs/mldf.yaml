@@ -1,0 +1,32 @@
+# For `--sdm conda`: the libraries that the jobs import, at the versions of requirements.txt.
+# mldf itself comes from the installation that starts the run. Add your own estimator's packages.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - anyascii==0.3.3
+      - click==8.5.1
+      - defusedxml==0.7.1
+      - filelock==4.7.0
+      - Jinja2==3.1.6
+      - joblib==1.6.0
+      - jsonschema==4.26.0
+      - liac-arff==2.5.0
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - psutil==7.2.2
+      - pyarrow==26.0.1
+      - PyYAML==6.0.5
+      - requests==2.34.2
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tabulate==0.10.0
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
