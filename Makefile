@@ -15,7 +15,7 @@ endif
 .PHONY: run test ui install lint bounds regression accept-regression regression-study check-slurm pins
 
 run: install
-	$(PY) -m snakemake $(ARGS)
+	.venv/bin/mldf reproduce $(ARGS)
 
 test: install
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(PY) -m pytest -n 2 --dist loadfile $(ARGS)
@@ -28,6 +28,8 @@ lint: install
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	.venv/bin/lint-imports
+	$(PY) -m snakemake --lint
+	.venv/bin/snakefmt --check --line-length 100 workflow
 
 # The kernels check no bounds, so their tests run once more with numba's checks compiled in.
 bounds: install
@@ -39,7 +41,7 @@ regression: regression-study
 accept-regression: regression-study
 	$(PY) -m mldf.study.regression reports/regression $(BASELINE) --accept
 
-# From scratch, since the workflow does not rerun a job because the code changed.
+# From scratch, since an edit to our code reruns nothing until a revision is raised.
 regression-study: install
 	rm -rf reports/regression
 	$(PY) -m snakemake --configfile config/regression.yaml --quiet rules

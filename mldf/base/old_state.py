@@ -31,7 +31,9 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         state["source_"] = source
     if "_multilabel" in state:
         multilabel, classes = state.pop("_multilabel"), state.pop("classes_")
-        no_and_yes = np.array([0, 1], state.pop("_label_dtype"))
+        if (dtype := np.dtype(state.pop("_label_dtype"))).kind not in "biuf":
+            raise TypeError(f"labels cannot be of type {dtype}")
+        no_and_yes = np.array([0, 1], dtype)
         state["target_encoder_"] = TargetEncoder(
             multilabel,
             state.pop("n_labels_"),

@@ -1,0 +1,17 @@
+"""The entry point of the `mldf` command, and of `python -m mldf`."""
+
+import signal
+import sys
+
+
+def main() -> None:
+    try:
+        from mldf import cli  # here, so that Ctrl-C during the imports gives no traceback
+
+        cli.main(prog_name="mldf")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+if __name__ == "__main__":
+    main()
