@@ -47,7 +47,7 @@ def _forest_settings(trainer: Trainer, max_layers: int, n_features: int) -> dict
     """What the estimator's arguments do not show: each layer's forests, if they are ours."""
     recipe = getattr(trainer, "recipe", None)
     if recipe is None:
-        return {}
+        return getattr(trainer, "settings", {})
     layers = [recipe(depth, n_features) for depth in range(1, max_layers + 1)]
     depths = [max(growth.max_depth for growth, _ in layer) for layer in layers]
     return {

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import jsonschema
 import yaml
 
 from mldf.core.errors import InputError
@@ -58,6 +57,8 @@ def read_layers(files: Sequence[Path], overrides: Mapping[str, Any]) -> list[dic
 
 
 def merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    import jsonschema  # slow, and jobs import this module without reading a config
+
     config = {key: value for layer in layers for key, value in layer.items()}
     for key in ("study", "title", "reference"):
         if type(config.get(key)) is int:

@@ -12,7 +12,7 @@ from mldf.study.fits import Fits, Stopwatch
 from mldf.study.recipes import build, with_params
 from mldf.study.results import NOT_STORABLE, Result
 from mldf.study.scoring import Measures, fit_estimator, score_fits
-from mldf.study.store import model_checksum
+from mldf.study.store import file_checksum
 from mldf.study.study_data import StudyData, no_positive_warning
 from mldf.study.tuning import tune
 
@@ -110,7 +110,7 @@ def keep_model(
         X = dataset.X[train]
     estimator.fit(X, dataset.target.iloc[train])  # type: ignore[union-attr]
     estimator.save(path)
-    return {"model_checksum": model_checksum(path)}
+    return {"model_checksum": file_checksum(path)}
 
 
 def _build(recipe: Recipe, data: StudyData, seed: int, threads: int) -> Any:
