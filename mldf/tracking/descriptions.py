@@ -3,11 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from itertools import product
+from textwrap import indent
+
+from tabulate import tabulate
 
 from mldf.study.results import MeasureEntry, Plan, Result
 from mldf.tracking.limits import clip, measure_metric
 
-SCORES_LINK = "{scores}"  # stands for the saved view's address, which holds the experiment's id
 REPORT = (
     "The study's report. Open **Artifacts** and choose index.html; its tables and figures lie "
     "beside it as files. The parameters are the study's config."
@@ -18,6 +21,7 @@ _ABLATIONS = {
     "label_removal": "What deleting a label does to the others; see label_removal.json",
 }
 _MAX_BYTES = 5000  # of a tag, on any server
+_ROOM_FOR_LINKS = 300
 
 Means = Mapping[tuple[str, str], Mapping[str, float]]  # (dataset, method) -> metric -> mean
 
@@ -27,12 +31,13 @@ def of_study(plan: Plan, means: Means | None) -> str:
     reference = f", tested against {as_text(plan.reference)}" if plan.reference else ""
     opening = (
         f"**{as_text(plan.title or plan.study)}**: {_count(len(plan.methods), 'method')} on "
-        f"{_count(len(plan.splits), 'dataset')}{reference}. [Open the table of scores]"
-        f"({SCORES_LINK}), or the run **report** for the findings."
+        f"{_count(len(plan.splits), 'dataset')}{reference}."
     )
     guide = (
         "A run named *dataset / method* holds the means over its splits, which are the runs "
-        "under it. All scores are on test rows. `_std` is the deviation between splits."
+        "under it. All scores are on test rows. `_std` is the deviation between splits. "
+        "MLflow drops the columns of **Scores** on Back and on reload: follow the link again, or "
+        "press **Override saved view** once to keep them."
     )
     measures = "\n".join(f"- {_explained(measure)}" for measure in plan.measures)
     # A large study's table fits only with its first measures, or not at all.
@@ -40,9 +45,9 @@ def of_study(plan: Plan, means: Means | None) -> str:
         text = _paragraphs(
             opening, _table(plan, plan.measures[:shown], means or {}), guide, measures
         )
-        if len(text.encode()) < _MAX_BYTES - 100:  # room for the link
+        if len(text.encode()) < _MAX_BYTES - _ROOM_FOR_LINKS:
             return text
-    return clip(text, _MAX_BYTES - 100)
+    return clip(text, _MAX_BYTES - _ROOM_FOR_LINKS)
 
 
 def of_summary(plan: Plan, results: list[Result], metrics: Mapping[str, float]) -> str:
@@ -56,7 +61,7 @@ def of_summary(plan: Plan, results: list[Result], metrics: Mapping[str, float]) 
         for measure in plan.measures
         if (name := measure_metric(measure.name)) in metrics
     ]
-    text = _paragraphs(opening, _about(plan, first.method), "\n".join(lines), *_remarks(results))
+    text = _paragraphs(opening, *_remarks(results), _about(plan, first.method), "\n".join(lines))
     return clip(text, _MAX_BYTES)
 
 
@@ -87,7 +92,7 @@ def from_default_fit(result: Result) -> list[str]:
 def as_text(text: str) -> str:
     """Return a user's text so that Markdown shows it as it is."""
     signs = r"[^\w ,.;'%=()\-]|(?<![^\W_])_|_(?![^\W_])|^\W"
-    return re.sub(signs, lambda sign: f"&#{ord(sign[0])};", " ".join(clip(text, 400).split()))
+    return re.sub(signs, lambda sign: f"&#{ord(sign[0])};", _one_line(text))
 
 
 def _remarks(results: list[Result]) -> Iterable[str]:
@@ -117,16 +122,20 @@ def _remarks(results: list[Result]) -> Iterable[str]:
 
 
 def _table(plan: Plan, measures: list[MeasureEntry], means: Means) -> str:
+    """As a block of code, since MLflow squeezes a table until its numbers break."""
     if not measures:
         return ""
-    titles = (f"{as_text(each.title)} {'↑' if each.higher_is_better else '↓'}" for each in measures)
-    rows = [["Dataset", "Method", *titles], ["-", "-", *("-:" for _ in measures)]]
-    for dataset in plan.splits:
-        for method in plan.methods:
-            found = (means[dataset, method].get(measure_metric(each.name)) for each in measures)
-            rows.append([as_text(dataset), as_text(method), *map(_number, found)])
-    table = "\n".join(f"|{'|'.join(row)}|" for row in rows)
-    return _paragraphs("The means when the study last finished:", table)
+    metrics = [measure_metric(measure.name) for measure in measures]
+    rows = [
+        [*map(_one_line, pair), *(_number(means[pair].get(name)) for name in metrics)]
+        for pair in product(plan.splits, plan.methods)
+    ]
+    table = tabulate(rows, ["dataset", "method", *metrics], "plain", disable_numparse=True)
+    return _paragraphs("The means when the study last finished:", indent(table, "    "))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(clip(text, 400).split())
 
 
 def _explained(measure: MeasureEntry, value: str = "") -> str:

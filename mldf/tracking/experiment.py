@@ -18,11 +18,10 @@ from mlflow import MlflowClient, MlflowException, entities
 
 from mldf.core.progress import progress
 from mldf.tracking.client import all_pages
-from mldf.tracking.descriptions import SCORES_LINK
 from mldf.tracking.limits import short_hash
 from mldf.tracking.runs import OPTIONAL_TAGS, REPORT, Content, Run
 from mldf.tracking.store import Location
-from mldf.tracking.view import DESCRIPTION_TAG, VIEW_TAG, view_path, view_tags
+from mldf.tracking.view import DESCRIPTION_TAG, VIEW_TAG, links, view_tags
 
 _KEY, _DIGEST, _ORIGIN = "mldf.key", "mldf.digest", "mldf.origin"
 _OUR_DESCRIPTION = "mldf.description"  # its hash, which tells ours from one that a user wrote
@@ -91,7 +90,8 @@ class Experiment:
         return found
 
     def _describe(self) -> None:
-        description = self.content.description.replace(SCORES_LINK, view_path(self.id))
+        report = next((run_id for run_id, run in self.own.items() if run.key == REPORT), None)
+        description = links(self.id, report) + self.content.description
         tags = self.content.tags | _description_tags(self.tags, description)
         tags |= view_tags(self.content.columns, self.created_ms or 0)
         for name, text in _changes(self.tags, tags).items():
@@ -145,11 +145,11 @@ class Experiment:
         self.client.delete_run(stored.info.run_id)
         del self.stored[stored.info.run_id]
 
-    def _put(self, run: Run, stored: entities.Run | None, links: dict[str, str]) -> str:
+    def _put(self, run: Run, stored: entities.Run | None, ties: dict[str, str]) -> str:
         """Make the store hold `run`, in `stored` if there is one, and return its id."""
-        links = links | {_KEY: run.key, _ORIGIN: self.origin}
+        ties = ties | {_KEY: run.key, _ORIGIN: self.origin}
         old = stored.data.tags if stored else {}
-        tags = run.tags | links | _description_tags(old, run.description)
+        tags = run.tags | ties | _description_tags(old, run.description)
         if stored is None:
             tags[_DIGEST] = run.digest
             stored = self.client.create_run(self.id, run.start_ms, tags, run.name)
@@ -160,7 +160,7 @@ class Experiment:
                 self.client.delete_tag(stored.info.run_id, name)
             self._write(run, stored, _changes(old, tags))
             self.client.set_tag(stored.info.run_id, _DIGEST, run.digest)
-        elif moved := _changes(old, links):
+        elif moved := _changes(old, ties):
             self.client.log_batch(stored.info.run_id, tags=_run_tags(moved))
         self.own[stored.info.run_id] = run
         return stored.info.run_id

@@ -5,11 +5,20 @@ from collections.abc import Iterable
 
 DESCRIPTION_TAG = "mlflow.note.content"
 VIEW_TAG = "mlflow.sharedViewState.scores"
+_TRAINING_LAYOUT = "workflowType=machine_learning"
 
 
 def view_path(experiment_id: str) -> str:
-    query = "workflowType=machine_learning&viewStateShareKey=scores"
-    return f"#/experiments/{experiment_id}/runs?{query}"
+    return f"#/experiments/{experiment_id}/runs?{_TRAINING_LAYOUT}&viewStateShareKey=scores"
+
+
+def links(experiment_id: str, report_run_id: str | None) -> str:
+    """Return the start of an experiment's description, of which the UI shows only one line."""
+    text = f"[Scores]({view_path(experiment_id)}) · "
+    if report_run_id:
+        page = f"#/experiments/{experiment_id}/runs/{report_run_id}/artifacts/index.html"
+        text += f"[Report]({page}?{_TRAINING_LAYOUT}) · "
+    return text
 
 
 def view_tags(metrics: Iterable[str], created_ms: int) -> dict[str, str]:

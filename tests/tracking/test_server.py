@@ -1,36 +1,27 @@
-"""`mldf ui` as a real process, which also serves as the tracking server that goes down."""
+"""Tracking against a real `mlflow server`, also when it goes down."""
 
-import shutil
 import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 import requests
+from mlflow import artifacts, pyfunc
 
 from mldf.tracking.store import TrackingError
 from mldf.tracking.sync import sync
-from tests.servers import MLDF, free_port, serving
-from tests.tracking.studies import assert_mirrors, ids, put_report, put_study
-
-
-@pytest.fixture(scope="module")
-def ui(tmp_path_factory, empty_store):
-    """The UI of a project that was logged and then moved: its process, address and report run."""
-    old = tmp_path_factory.mktemp("old")
-    shutil.copy(empty_store, old)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(old)
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        put_report(put_study(old / "moved", methods=[]), page="still here")
-        sync("moved")
-        report = ids("moved")["report"]
-    new = old.rename(old.with_name("it's new"))
-    port = free_port()
-    with serving([*MLDF, "ui", "--port", str(port)], new, port) as process:
-        yield process, f"http://127.0.0.1:{port}", report
-    assert not old.exists()
+from tests.tracking.models import RAW, assert_scores, logged, put_model
+from tests.tracking.studies import (
+    assert_mirrors,
+    client,
+    ids,
+    put_plan,
+    put_report,
+    put_study,
+    runs_by_name,
+)
 
 
 @contextmanager
@@ -54,7 +45,7 @@ def front(upstream, answer):
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_POST = relay
+        do_GET = do_POST = do_PUT = relay
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -64,26 +55,35 @@ def front(upstream, answer):
             server.shutdown()
 
 
-def test_the_ui_is_light_private_and_quiet(ui):
-    process, address, _ = ui
-    assert "<html" in requests.get(address, timeout=60).text
-    assert address in process.stdout.readline()
-    assert process.stdout.readline().startswith(f"  moved: {address}/#/experiments/1/runs")
-    (launcher,) = process.children()
-    (server,) = launcher.children(recursive=True)
-    assert {c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
-    assert server.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
-    assert server.environ()["MLFLOW_MODEL_CATALOG_URI"] == ""
+def test_a_study_and_its_model_go_through_the_server(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
+    folder = Path("served")
+    old = put_model(folder)
+    put_report(folder)
+    sync(folder)
+    assert_mirrors(folder)
+    report, (model,) = runs_by_name("served")["report"].info, logged("served")
+    assert report.artifact_uri.startswith("mlflow-artifacts:/")
+    assert (
+        artifacts.load_text(f"{report.artifact_uri}/tables/coverage.tex") == "tables/coverage.tex"
+    )
+    assert {each.dataset_name for each in model.metrics} == {"yeast"}
+    assert sync(folder).written == 0
 
-
-def test_the_ui_shows_the_artifacts_of_a_moved_project(ui):
-    _, address, report = ui
-    query = {"run_uuid": report, "path": "index.html"}
-    assert requests.get(f"{address}/get-artifact", query, timeout=60).text == "still here"
+    client().create_registered_model("birds")
+    client().create_model_version("birds", model.model_uri, model_id=model.model_id)
+    client().set_registered_model_alias("birds", "champion", "1")
+    put_plan(folder, methods=[], repeats=1)
+    client().delete_experiment(model.experiment_id)
+    sync(folder)
+    assert list(ids("served")) == ["report"]
+    assert_scores(pyfunc.load_model("models:/birds@champion").predict(RAW), old, RAW)
+    assert [path.name for path in tmp_path.iterdir()] == ["served"]
 
 
 @pytest.mark.parametrize("fault", ["lose", 503])
-def test_a_server_that_goes_down_is_caught_up_later(ui, tmp_path, monkeypatch, fault):
+def test_a_server_that_goes_down_is_caught_up_later(server, tmp_path, monkeypatch, fault):
     folder = put_study(tmp_path / f"study-{fault}", methods=["mldf"])
     put_report(folder)
     paths = []
@@ -93,13 +93,13 @@ def test_a_server_that_goes_down_is_caught_up_later(ui, tmp_path, monkeypatch, f
         paths.append(path)
         return fault if sum("runs/create" in path for path in paths) >= 3 else "pass"
 
-    with front(ui[1], answer) as address:
+    with front(server, answer) as address:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         with pytest.raises(TrackingError, match="mldf track"):
             sync(folder)
     assert sum("runs/create" in path for path in paths) <= 4  # at most one retry
 
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", ui[1])
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
     assert sync(folder).written == 2
     assert_mirrors(folder)
     assert [sync(folder).written for _ in range(2)] == [0, 0]

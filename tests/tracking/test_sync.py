@@ -193,7 +193,7 @@ def test_the_experiment_and_every_run_say_what_they_are(folder):
     assert html.unescape(about).startswith("**Does *my* <b>chain</b> win?**: 2 methods")
     assert "<b>" not in about and "*my*" not in about and "tested against knn" in about
     mean = runs["yeast / knn"].data.metrics["hamming_loss"]
-    assert f"|yeast|knn|{mean:.4f}|" in about
+    assert f"yeast knn {mean:.4f}" in " ".join(about.split())
     assert f"`hamming_loss` **{mean:.4f}**" in runs["yeast / knn"].data.tags[NOTE]
     assert "50 rows, and scored on 51 others" in runs["yeast / knn / split 1"].data.tags[NOTE]
     assert "index.html" in runs["report"].data.tags[NOTE]
