@@ -233,6 +233,14 @@ def test_a_file_cannot_set_other_attributes(load):
         load(wrap(description, b"".join(map(container._by_significance, arrays))))
 
 
+@pytest.mark.parametrize("label_type", ["U999999999", [], "O"], ids=str)
+def test_the_label_type_of_version_1_must_be_numeric(load, label_type):
+    description, content = container.read(io.BytesIO(good("mldf-plus")))
+    description["mldf-plus"]["state"]["dict"]["_label_dtype"] = label_type
+    with pytest.raises(InputError, match="its mldf-plus is malformed"):
+        load(wrap(description, content))
+
+
 def spliced(data, content):
     start = data.draw(st.integers(0, 40) | st.integers(0, len(content) - 1))
     new = data.draw(st.binary(min_size=1, max_size=4))

@@ -142,6 +142,14 @@ def test_numpy_parameters_and_what_the_command_line_adds(tmp_path):
     assert_same(model.predict_proba(X), loaded.predict_proba(X.iloc[:, ::-1]))
 
 
+def test_a_loaded_kernel_model_rounds_as_the_fitted_one(tmp_path):
+    X = np.random.default_rng(0).normal(size=(100, 6))
+    model = MLFE(tune=False).fit(X, X > 0)
+    loaded = reloaded(model, tmp_path)
+    for batch in (X, X[:1]):
+        assert_same(model.predict_proba(batch), loaded.predict_proba(batch))
+
+
 def test_a_scanner_keeps_its_form_of_output(tmp_path):
     scanner = copy.deepcopy(fitted("scanner")).set_output(transform="pandas")
     X = rows("scanner")

@@ -54,7 +54,8 @@ class KernelModel:
     intercept: np.ndarray  # (n_labels,), float32
 
     def outputs(self, X: Matrix) -> np.ndarray:
-        return _gaussian(X, self.landmarks, self.width) @ self.coef + self.intercept
+        coef = np.asfortranarray(self.coef)  # as after a fit, so that a loaded model rounds alike
+        return _gaussian(X, self.landmarks, self.width) @ coef + self.intercept
 
     def check(self, n_features: int, n_labels: int) -> None:
         n_landmarks = len(require.numbers(self.coef, "a kernel's weight", float, None, n_labels))
