@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, stdev
 
 import numpy as np
 from numpy.typing import NDArray
@@ -131,7 +131,7 @@ class Scoreboard:
 
     def deviation(self, dataset: str, method: str, measure: str) -> float | None:
         scores = self.scores(dataset, method, measure)
-        return float(np.std(list(scores.values()), ddof=1)) if len(scores) > 1 else None
+        return stdev(scores.values()) if len(scores) > 1 else None
 
     def pair(
         self, dataset: str, measure: str, method: str, rival: str, handicap: float = 0.0

@@ -94,6 +94,7 @@ def test_a_leader_that_trails_in_the_main_measure_is_not_called_best():
 def test_equal_methods_share_the_first_rank():
     found = said(study({"a": 0.2, "b": 0.2}, {"d": 5}, noise=0))
     assert found.headline == "a and b share the first rank."
+    assert found.sentences[0].endswith("It ranks first or joint first on every measure.")
     assert "level with b" in found.sentences[1]
 
 
@@ -129,7 +130,7 @@ def test_the_cure_for_few_splits_fits_the_dataset():
     (caution,) = said(
         planned(synthetic, config={"datasets": [{"name": "e", "repeats": 1}]})
     ).cautions
-    assert "raise the dataset's own repeats" in caution
+    assert "also a dataset's own" in caution
 
 
 def test_failures_are_on_the_first_screen():
@@ -166,9 +167,14 @@ def test_studies_with_nothing_to_compare_say_so():
 
 
 def test_the_verdicts_are_counted():
-    findings = [Finding("c", "s", v) for v in ("held", "did not hold", "", "held", "not tested")]
+    findings = [
+        Finding("c", "s", v) for v in ("held", "did not hold", "", "held", "too few splits to say")
+    ]
     found = said(study({"a": 0.2}, {"d": 1}), findings)
-    assert found.sentences[-1] == "The paper's 4 claims: 2 held, 1 did not hold and 1 not tested."
+    assert (
+        found.sentences[-1]
+        == "Of the paper's claims, 2 held, 1 did not hold and 1 had too few splits to say."
+    )
 
 
 def test_only_a_study_of_the_paper_has_sections_on_it():

@@ -114,7 +114,7 @@ def test_the_papers_claims_are_on_the_first_screen(mailed):
     assert len(verdicts) >= 4
     assert all(in_view(verdict) and verdict.inner_text().strip() for verdict in verdicts)
     assert page.inner_text("body").count("repeats=10") == 1
-    assert in_view(mailed("paper", "phone").locator("#answer").get_by_text("claims:"))
+    assert in_view(mailed("paper", "phone").locator("#answer").get_by_text("Of the paper's claims"))
 
 
 def test_every_table_and_figure_can_be_downloaded(mailed, folders):

@@ -19,7 +19,9 @@ def draw_accuracy_against_time(
 ) -> Figure:
     names = labels(points, 28 if width == WIDTH else 18)
     height = max(2.2, 0.16 * len(points))
-    axes = panel(width, height, left=0.62, right=text_width(names.values(), 8) + 0.3, bottom=0.42)
+    axes = panel(
+        width, height, left=0.62, right=text_width(names.values(), 8) + 0.08 * width, bottom=0.42
+    )
     front = unbeaten(points, measure.sign)
     steps = zip(*(points[method] for method in front), strict=True)
     axes.step(*steps, "--", where="post", color=BLUE, linewidth=0.8)
@@ -42,9 +44,9 @@ def draw_accuracy_against_time(
     levels = np.array([(points[method][1] - low) / (high - low) for method in upwards])
     for method, level, spread in zip(upwards, levels, _spread(levels, 0.14 / height), strict=True):
         start = np.interp(np.log(points[method][0]), np.log(axes.get_xlim()), [0, 1])
-        line = [start, 0.97, 1.02], [level, level, spread]
+        line = [start, max(start, 0.95), 1.07], [level, level, spread]
         axes.plot(*line, ":", color=GREY, linewidth=0.6, transform=axes.transAxes, clip_on=False)
-        axes.text(1.03, spread, names[method], va="center", transform=axes.transAxes)
+        axes.text(1.08, spread, names[method], va="center", transform=axes.transAxes)
     return cast(Figure, axes.figure)
 
 

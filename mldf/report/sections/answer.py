@@ -6,16 +6,13 @@ from functools import partial
 
 from mldf.report import wording
 from mldf.report.comparison import Comparison
-from mldf.report.document import Answer, Chart, Finding
+from mldf.report.document import VERDICT_STYLES, Answer, Chart, Finding
 from mldf.report.figures.gaps import draw_gaps
 from mldf.report.sections import caveats
 from mldf.report.sections.overview import measure_meaning, method_meaning
 from mldf.study.scoreboard import Gap
 
 ENOUGH_SPLITS = 5  # with fewer, Student's t asks for over three standard errors
-_CLAIM_OUTCOMES = {
-    "too few splits to say": "with too few splits to say",
-}
 
 
 def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
@@ -32,7 +29,7 @@ def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
     best, *others = comparison.mean_ranks
     if others:
         rival = max(others, key=lambda method: measure.sign * means[method])
-        headline, named = _headline(comparison, best, others), [best, rival]
+        headline, named = _headline(comparison, best, others), [best, others[0], rival]
         sentences = [
             _standing(comparison, best, others[0]),
             _gap(comparison, best, rival),
@@ -92,9 +89,14 @@ def _standing(comparison: Comparison, best: str, second: str) -> str:
     )
     if len(measures) == 1:
         return text
-    firsts = sum(ranking.ranks[best] <= min(ranking.ranks.values()) + 1e-9 for ranking in rankings)
-    share = "every measure" if firsts == len(measures) else f"{firsts} of the measures"
-    return f"{text} It ranks first on {share if firsts else 'no single measure'}."
+    leaders = [
+        [m for m, rank in r.ranks.items() if rank == min(r.ranks.values())] for r in rankings
+    ]
+    led = [methods for methods in leaders if best in methods]
+    share = "every measure" if led == leaders else f"{len(led) or 'none'} of the measures"
+    return (
+        f"{text} It ranks {'first or joint ' if any(m[1:] for m in led) else ''}first on {share}."
+    )
 
 
 def _gap(comparison: Comparison, method: str, rival: str) -> str:
@@ -139,13 +141,13 @@ def _reference_standing(comparison: Comparison, reference: str, best: str, rival
 
 
 def _claims(findings: Sequence[Finding]) -> str:
-    verdicts = Counter(finding.verdict for finding in findings if finding.verdict)
-    if not verdicts:
-        return ""
-    outcomes = (
-        f"{n} {_CLAIM_OUTCOMES.get(verdict, verdict)}" for verdict, n in verdicts.most_common()
-    )
-    return f"The paper's {wording.count(verdicts.total(), 'claim')}: {wording.listed(outcomes)}."
+    counts = Counter(finding.verdict for finding in findings)
+    outcomes = [
+        f"{counts[verdict]} {'had ' if verdict.startswith('too few') else ''}{verdict}"
+        for verdict in VERDICT_STYLES
+        if counts[verdict]
+    ]
+    return f"Of the paper's claims, {wording.listed(outcomes)}." if outcomes else ""
 
 
 def _number(comparison: Comparison, value: float) -> str:
@@ -182,7 +184,11 @@ def _too_few_splits(comparison: Comparison) -> list[str]:
     if len(given) < len(few):
         entries = (e for e in plan.config.get("datasets", []) if isinstance(e, dict))
         own = any("repeats" in entry and entry.get("name") in few for entry in entries)
-        cure = "raise the dataset's own repeats in the config" if own else "add --config repeats=10"
+        cure = (
+            "raise the repeats in the config, also a dataset's own,"
+            if own
+            else "add --config repeats=10"
+        )
         found.append(f"For more, {cure} and run the study again; finished fits are kept.")
     if given:
         found.append("A given test part is one split: for more, use protocol: {kind: kfold}.")
