@@ -15,7 +15,14 @@ _OWN_FUNCTION = "its own function"
 
 
 def is_cascade(estimator: Any) -> bool:
-    return isinstance(estimator, CascadeClassifier) and hasattr(estimator, "measure")
+    """Whether it can be grown for each measure, which bypasses its own `fit` and `predict`.
+
+    A user's subclass that changes those, or takes no `measure`, is scored as any other estimator.
+    """
+    if not isinstance(estimator, CascadeClassifier) or "measure" not in estimator.get_params(False):
+        return False
+    methods = (getattr(estimator, name) for name in ("fit", "predict_proba", "predict"))
+    return all(method.__module__.startswith("mldf.") for method in methods)
 
 
 def curve_of(track: Track) -> Curve:

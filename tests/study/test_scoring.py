@@ -173,6 +173,15 @@ def test_a_cascade_has_its_default_fit_for_measures_that_it_cannot_grow_for():
     assert all(seconds > 0 for seconds in fields["measure_cpu_seconds"].values())
 
 
+def test_a_subclass_of_a_cascade_is_scored_on_what_it_overrides():
+    class Contrary(MLDFClassifier):
+        def predict_proba(self, X):
+            return 1 - super().predict_proba(X)
+
+    fields = scored(Contrary(max_layers=1, random_state=0), "macro_auc")
+    assert fields["scores"]["macro_auc"] < 0.1 and not fields["grown_for"]
+
+
 def test_mldf_plus_is_grown_for_f1_with_thresholds_from_its_training_rows():
     noise = np.random.RandomState(0).rand(*SPLIT.Y_train.shape) < 0.5
     split = SPLIT._replace(Y_train=SPLIT.Y_train * noise)
