@@ -77,9 +77,6 @@ class StudyManifest:
         _set(self, protocols=dict.fromkeys(self.splits, self.protocol) | self.protocols)
 
 
-Plan = StudyManifest
-
-
 @dataclass(frozen=True)
 class DatasetFacts:
     name: str

@@ -8,7 +8,7 @@ from textwrap import indent
 
 from tabulate import tabulate
 
-from mldf.study.results import MeasureEntry, Plan, Result
+from mldf.study.results import MeasureEntry, Result, StudyManifest
 from mldf.tracking.limits import clip, measure_metric
 
 REPORT = (
@@ -26,7 +26,7 @@ _ROOM_FOR_LINKS = 300
 Means = Mapping[tuple[str, str], Mapping[str, float]]  # (dataset, method) -> metric -> mean
 
 
-def of_study(plan: Plan, means: Means | None) -> str:
+def of_study(plan: StudyManifest, means: Means | None) -> str:
     """Describe a study, with a table of its `means` if there are any and they fit."""
     reference = f", tested against {as_text(plan.reference)}" if plan.reference else ""
     opening = (
@@ -50,7 +50,7 @@ def of_study(plan: Plan, means: Means | None) -> str:
     return clip(text, _MAX_BYTES - _ROOM_FOR_LINKS)
 
 
-def of_summary(plan: Plan, results: list[Result], metrics: Mapping[str, float]) -> str:
+def of_summary(plan: StudyManifest, results: list[Result], metrics: Mapping[str, float]) -> str:
     first, good = results[0], [result for result in results if result.status == "ok"]
     planned = plan.splits[first.dataset]
     splits = _count(planned, "split")
@@ -65,7 +65,7 @@ def of_summary(plan: Plan, results: list[Result], metrics: Mapping[str, float]) 
     return clip(text, _MAX_BYTES)
 
 
-def of_split(plan: Plan, result: Result) -> str:
+def of_split(plan: StudyManifest, result: Result) -> str:
     opening = (
         f"{_subject(result)}, split {result.split}: fitted on {result.n_train:,} rows, and scored "
         f"on {result.n_test:,} others. The parent run has the means, and explains the measures."
@@ -121,7 +121,7 @@ def _remarks(results: list[Result]) -> Iterable[str]:
     return dict.fromkeys(remarks)
 
 
-def _table(plan: Plan, measures: list[MeasureEntry], means: Means) -> str:
+def _table(plan: StudyManifest, measures: list[MeasureEntry], means: Means) -> str:
     """As a block of code, since MLflow squeezes a table until its numbers break."""
     if not measures:
         return ""
@@ -157,7 +157,7 @@ def _subject(result: Result) -> str:
     return f"{as_text(result.method)} on {as_text(result.dataset)}"
 
 
-def _about(plan: Plan, method: str) -> str:
+def _about(plan: StudyManifest, method: str) -> str:
     if method in _ABLATIONS:
         return f"An ablation. {_ABLATIONS[method]}."
     about = plan.descriptions.get(method)

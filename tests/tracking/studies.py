@@ -7,7 +7,7 @@ from dataclasses import replace
 from mlflow import MlflowClient
 
 from mldf.study import store
-from mldf.study.results import Curve, DatasetFacts, Plan, Result
+from mldf.study.results import Curve, DatasetFacts, Result, StudyManifest
 from mldf.tracking.client import close_connections
 from mldf.tracking.store import Location, set_environment
 
@@ -57,7 +57,7 @@ def put(folder, result):
 def put_plan(folder, *, datasets=("yeast",), methods=("mldf", "knn"), repeats=2, **changes):
     splits = dict.fromkeys(datasets, repeats)
     protocol = {"kind": "holdout", "train_share": 0.5}
-    plan = Plan(folder.name, protocol, splits, list(methods), {}, {"repeats": repeats})
+    plan = StudyManifest(folder.name, protocol, splits, list(methods), {}, {"repeats": repeats})
     plan = replace(plan, **changes)
     store.write_plan(store.plan_path(folder), plan)
     return plan

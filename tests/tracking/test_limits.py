@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.utils.validation import _validate_batch_log_data
 
-from mldf.study.results import MeasureEntry, Plan, Study
+from mldf.study.results import MeasureEntry, Study, StudyManifest
 from mldf.tracking.runs import study_content
 from tests.tracking.studies import make_result
 
@@ -22,7 +22,7 @@ def test_any_names_are_valid_and_stay_distinct(name, params):
     fields = {"variants": variants, "scores": scores, "seconds": scores, "reason": name}
     result = make_result(name, name, 0, params=params, **fields)
     measures = [MeasureEntry(each, each, True, each) for each in scores]
-    plan = Plan("demo", {}, {name: 1}, [name], {}, {}, title=name, measures=measures)
+    plan = StudyManifest("demo", {}, {name: 1}, [name], {}, {}, title=name, measures=measures)
     content = study_content(Study(plan, {}, [result], {}), Path("no-report"))
     (parent,) = content.runs
     assert list(parent.children[0].metrics.values()).count(0.5) == 2 * len(scores) + len(params)
