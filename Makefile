@@ -12,7 +12,7 @@ MOVED := --clear
 .PHONY: $(INSTALLED)
 endif
 
-.PHONY: run test ui install lint bounds regression accept-regression regression-study check-slurm pins
+.PHONY: run test ui install lint bounds regression accept-regression regression-study check-slurm check-versions pins
 
 run: install
 	.venv/bin/mldf reproduce $(ARGS)
@@ -58,8 +58,9 @@ $(INSTALLED): requirements.txt pyproject.toml
 	$(PY) -m pip install --quiet --disable-pip-version-check -r requirements.txt -e '.[dev]'
 	pwd -P > $@
 
-# Use the oldest supported Python, whose newest packages the later ones can install too.
 pins:
-	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install -e '.[dev,slurm]'
-	build/pins/bin/pip freeze --exclude-editable > requirements.txt
+	PYTHON=$(PYTHON) .ci/versions pin --upgrade
+
+check-versions:
+	PYTHON=$(PYTHON) .ci/versions wheels
+	PYTHON=$(PYTHON) .ci/versions lowest $(ARGS)

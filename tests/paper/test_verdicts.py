@@ -47,7 +47,7 @@ def verdict(synthetic, key):
 def test_a_true_lead_is_found(key, method):
     found = claim(planted([method, *PAPER_BASELINES], lead=lambda *_: 0.006), key).deciding
     assert found.verdict == "held"
-    assert "best mean rank on 6 of 6 measures" in found.sentence
+    assert "ranked first on 6 of 6 measures" in found.sentence
     assert "of 210 comparisons" in found.sentence and "+0.00" in found.sentence
 
 
@@ -66,7 +66,7 @@ def test_a_partial_lead_says_where():
 
     found = claim(planted(["mldf-mean", *PAPER_BASELINES], lead=lead), "best").deciding
     assert found.verdict == "partly held"
-    assert found.sentence.endswith("the claim holds for Hamming loss and macro-AUC.")
+    assert found.sentence.endswith("it holds for Hamming loss and macro-AUC.")
 
 
 def test_the_papers_baselines_decide_and_ours_stand_beside():
@@ -101,7 +101,7 @@ def test_noise_seldom_passes_for_an_effect(luck):
     ("small", "large", "expected", "words"),
     [
         (0.006, 0.012, "held", "helped in 24 and harmed in 0 of 24"),
-        (0.012, 0.006, "partly held", "the claim holds on"),
+        (0.012, 0.006, "partly held", "it holds on"),
         (0, 0.012, "partly held", "holds on corel16k-s1 and corel16k-s2"),
         (-0.01, -0.01, "did not hold", "helped in 0 and harmed in 24 of 24"),
     ],

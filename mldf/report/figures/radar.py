@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from mldf.measures import MEASURES
 from mldf.report import wording
-from mldf.report.figures.style import GREY, INK, PALE, WIDTH, label, method_styles
+from mldf.report.figures.style import GREEN, GREY, INK, PALE, WIDTH, label, method_styles
 from mldf.study.paper.ablations import REUSE_RULES
 from mldf.study.paper.figures import FOREST, GUARDED, NO_REUSE, ONE_STEP, PUBLISHED
 from mldf.study.scoreboard import Scoreboard
@@ -36,6 +36,7 @@ _STYLES: dict[str, dict[str, Any]] = {
         for rule in REUSE_RULES
     },
 }
+_STYLES[ONE_STEP]["color"] = GREEN  # its usual orange is too near the published rule's rust
 
 
 def draw_radars(board: Scoreboard, datasets: Sequence[str], width: float = WIDTH) -> Figure:

@@ -33,9 +33,9 @@ _INTRODUCTION = (
 )
 _RULE = (
     "A comparison is one pair of methods on one dataset and measure, and a positive gain is an "
-    f"improvement. The paper's test is the paired t-test at {LEVEL}. The corrected test (Nadeau "
-    "and Bengio) allows for the rows that splits share, and gives the intervals. A claim held if "
-    f"at least {MOST:.0%} of its comparisons are wins by the paper's test, and the corrected test "
+    f"improvement. Wins are by the paper's test, the paired t-test at {LEVEL}. The corrected test "
+    "(Nadeau and Bengio) allows for the rows that splits share, and gives the intervals. A claim "
+    f"held if at least {MOST:.0%} of its comparisons are wins, and the corrected test "
     "confirms some and finds more wins than losses. It partly held if that is so on some datasets "
     f"or measures. A comparison needs {LEAST_SPLITS} splits to count."
 )

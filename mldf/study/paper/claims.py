@@ -104,8 +104,8 @@ def _best(study: Study, method: str) -> Iterator[Judgement]:
         first = [m for m, rank in ranks.items() if rank[method] == min(rank.values())]
         sure = [measure for measure in first if _leads_surely(measures[measure])]
         text = (
-            f"Against {phrases.count(len(rivals), 'baseline')} {scope}, {method} had the best mean "
-            f"rank on {len(first)} of {phrases.count(len(measures), 'measure')}; it "
+            f"Against {phrases.count(len(rivals), 'baseline')} {scope}, {method} ranked first "
+            f"on {len(first)} of {phrases.count(len(measures), 'measure')}; it "
             f"{phrases.wins_and_losses(judged)}"
         )
         held = len(first) == len(measures) and mostly_wins(judged)
@@ -131,7 +131,7 @@ def _reuse(study: Study, rule: str) -> Iterator[Judgement]:
             [c.gain for c in judged if c.dataset in s] for s in (SMALL_DATASETS, LARGE_DATASETS)
         )
         text = (
-            f"On {phrases.datasets(judged)}, reuse by the rule of {rule} "
+            f"On {phrases.datasets(judged)}, the reuse of {rule} "
             f"{phrases.wins_and_losses(judged, ('helped in', 'harmed in'))}"
         )
         grows = True
@@ -191,7 +191,7 @@ def _judgement(
     if unclear or not testable(cells):
         verdict = "too few splits to say"
     elif verdict == "partly held":
-        text += f"; the claim holds {phrases.where(places)}"
+        text += f"; it holds {phrases.where(places)}"
     if testable(cells) and (few := [cell for cell in cells if cell.splits < LEAST_SPLITS]):
         text += f" (not counting {phrases.datasets(few)}, with under {LEAST_SPLITS} splits)"
     return Judgement(method, scope, verdict, f"{text}.", cells)

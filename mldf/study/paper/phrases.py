@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from mldf.measures import MEASURES
-from mldf.study.paper.evidence import Evidence, Tally
+from mldf.study.paper.evidence import Evidence, Tally, testable
 
 _MOST_NAMED = 4
 
@@ -42,8 +42,10 @@ def where(places: Sequence[str]) -> str:
 def wins_and_losses(cells: Sequence[Evidence], verbs: tuple[str, str] = ("won", "lost")) -> str:
     paired, corrected = Tally.of(cells), Tally.of(cells, corrected=True)
     gain = signed(fmean(cell.gain for cell in cells))
+    if not testable(cells):
+        return f"had a mean gain of {gain} over {count(len(cells), 'comparison')}"
     return (
         f"{verbs[0]} {paired.wins} and {verbs[1]} {paired.losses} of "
-        f"{count(len(cells), 'comparison')} by the paper's test ({corrected.wins} and "
-        f"{corrected.losses} by the corrected test), for a mean gain of {gain}"
+        f"{count(len(cells), 'comparison')} ({corrected.wins} and {corrected.losses} by the "
+        f"corrected test), for a mean gain of {gain}"
     )
