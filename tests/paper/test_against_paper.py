@@ -7,6 +7,7 @@ from mldf.measures import MEASURES
 from mldf.report import render
 from mldf.report.contents import build_report
 from mldf.study.paper.figures import DATASETS, compare_with_paper, printed_means
+from mldf.study.results import MeasureEntry
 from tests.report.studies import result, save, study
 
 
@@ -81,3 +82,15 @@ def test_a_file_of_ones_own_is_not_the_benchmark_of_its_name():
     config = {"datasets": [{"name": "yeast", "path": "yeast.csv"}, "scene"]}
     cells = compare_with_paper(replace(synthetic, plan=replace(synthetic.plan, config=config)))
     assert {cell.dataset for cell in cells} == {"scene"}
+
+
+def test_the_reuse_tables_have_the_studys_own_measures():
+    synthetic = study({"mldf-mean": 0.2, "mldf-no-reuse": 0.3}, {"yeast": 2})
+    scores = [{"micro_f1": 0.6, "coverage": r.scores["coverage"]} for r in synthetic.comparison]
+    results = [replace(r, scores=s) for r, s in zip(synthetic.comparison, scores, strict=True)]
+    plan = replace(synthetic.plan, measures=list(map(MeasureEntry.built_in, scores[0])))
+    report = build_report(replace(synthetic, plan=plan, comparison=results))
+    headers = {table.name: table.header[2:] for table in report.tables}
+    assert headers["feature-reuse"] == ["Micro-F1 ↑", "Coverage ↓"]
+    assert headers["claim-reuse"] == ["Coverage"]
+    assert "feature-reuse" not in [chart.name for chart in report.charts]

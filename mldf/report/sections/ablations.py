@@ -16,7 +16,7 @@ from mldf.study.paper import ablations
 from mldf.study.paper.ablations import finished, removals_by_dataset
 from mldf.study.paper.claims import FIGURE_2_DATASETS
 from mldf.study.paper.figures import FOREST, NO_REUSE, PUBLISHED
-from mldf.study.results import Study
+from mldf.study.results import MeasureEntry, Study
 from mldf.study.scoreboard import Scoreboard
 from mldf.study.statistics import LEVEL
 from mldf.study.store import slug
@@ -46,6 +46,8 @@ def feature_reuse(study: Study) -> Section | None:
         charts += [("feature-reuse-others", "The same on the other datasets", others)] * bool(
             others
         )
+    if not MEASURES.keys() <= {measure.name for measure in study.plan.measures}:
+        charts = []  # their axes are the paper's six measures
     caption = (
         "Outward is better. The small hexagon is RF-PCT, or the cascade without reuse if the study "
         "has no RF-PCT. The number on each axis is the gain over it at the rim, and the loss at "
@@ -60,26 +62,26 @@ def feature_reuse(study: Study) -> Section | None:
             "by one layer at most."
         ),
         *(Chart(n, title, caption, partial(draw_radars, board, d), alt) for n, title, d in charts),
-        _reuse_table(board, datasets),
+        _reuse_table(board, datasets, study.plan.measures),
     ]
     return Section("feature-reuse", "Feature reuse", blocks if datasets else [_NO_RESULTS])
 
 
-def _reuse_table(board: Scoreboard, datasets: list[str]) -> Table:
+def _reuse_table(board: Scoreboard, datasets: list[str], measures: list[MeasureEntry]) -> Table:
     def entry(dataset: str, rule: str, measure: str) -> Cell:
         return score_cells(board, dataset, measure, _RULES).get(rule, Cell(MISSING))
 
     return Table(
         "feature-reuse",
         "Scores by reuse rule",
-        ["Dataset", "Method", *map(wording.arrowed, MEASURES)],
+        ["Dataset", "Method", *map(wording.arrowed, measures)],
         [
-            [dataset, rule, *(entry(dataset, rule, measure) for measure in MEASURES)]
+            [dataset, rule, *(entry(dataset, rule, measure.name) for measure in measures)]
             for dataset in datasets
             for rule in _RULES
             if board.has(dataset, rule)
         ],
-        "ll" + "r" * len(MEASURES),
+        "ll" + "r" * len(measures),
         "Mean ± standard deviation, each dataset's best in bold.",
     )
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from mldf.measures import MEASURES
 from mldf.report import wording
 from mldf.report.cells import rank_cells
 from mldf.report.document import (
@@ -107,13 +106,14 @@ def _evidence(claim: Claim) -> Folded:
 
 
 def _ranks(name: str, judgements: Sequence[Judgement]) -> Table:
+    measures = list(judgements[0].ranks)
     rows: list[list[Cell | str]] = []
     for judgement in judgements:
-        columns = [rank_cells(judgement.ranks.get(measure, {})) for measure in MEASURES]
+        columns = [rank_cells(judgement.ranks.get(measure, {})) for measure in measures]
         for method in dict.fromkeys(method for column in columns for method in column):
             rows.append([judgement.scope, method, *(c.get(method, MISSING) for c in columns)])
-    header = ["Baselines", "Method", *map(wording.title, MEASURES)]
-    return Table(name, "Mean rank (1 is best)", header, rows, "ll" + "r" * len(MEASURES))
+    header = ["Baselines", "Method", *map(wording.title, measures)]
+    return Table(name, "Mean rank (1 is best)", header, rows, "ll" + "r" * len(measures))
 
 
 def _by_rival(name: str, judgements: Sequence[Judgement]) -> Table:
@@ -151,15 +151,16 @@ def _by_dataset(name: str, judgements: Sequence[Judgement]) -> Table:
         )
 
     cells = {(each.method, c.dataset, c.measure): c for each in judgements for c in each.cells}
+    measures = list(dict.fromkeys(measure for _, _, measure in cells))
     return Table(
         name,
         f"Mean gain over {judgements[0].cells[0].rival}",
-        ["Method", "Dataset", *map(wording.title, MEASURES)],
+        ["Method", "Dataset", *map(wording.title, measures)],
         [
-            [*row, *(entry(cells.get((*row, measure))) for measure in MEASURES)]
+            [*row, *(entry(cells.get((*row, measure))) for measure in measures)]
             for row in dict.fromkeys(key[:2] for key in cells)
         ],
-        "ll" + "r" * len(MEASURES),
+        "ll" + "r" * len(measures),
         f"± gives the 95% interval. By the corrected test, {FAVOURS} favours the claim and "
         f"{OPPOSES} opposes it.",
     )

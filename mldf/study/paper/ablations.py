@@ -6,7 +6,7 @@ from statistics import fmean
 from mldf.inspection.removal_effects import RemovalEffects, removal_effects
 from mldf.measures import MEASURES
 from mldf.study.paper.figures import FOREST, GUARDED, NO_REUSE, ONE_STEP, PUBLISHED
-from mldf.study.results import Curve, Result, Study
+from mldf.study.results import Curve, Result, Study, default_measures
 from mldf.study.scoreboard import Scoreboard
 
 REUSE_RULES = (PUBLISHED, ONE_STEP, GUARDED)
@@ -28,7 +28,8 @@ def reuse_datasets(study: Study) -> list[str]:
 
 def reuse_scores(study: Study) -> Scoreboard:
     """Return the reuse rules' scores, from the ablation or else the comparison, and RF-PCT's."""
-    board = Scoreboard(r for r in study.comparison if r.method in (*REUSE_RULES, NO_REUSE, FOREST))
+    results = (r for r in study.comparison if r.method in (*REUSE_RULES, NO_REUSE, FOREST))
+    board = Scoreboard(results, [*default_measures(), *study.plan.measures])
     for result in study.ablations.get("feature_reuse", []):
         for method, scores in result.variants.items():
             board.add(result, method, scores)
