@@ -12,7 +12,7 @@ from typing import Any
 
 from mlflow import MlflowClient, MlflowException, entities
 
-from mldf.study.store import model_checksum
+from mldf.study.store import file_checksum
 from mldf.tracking import descriptions
 from mldf.tracking.client import all_pages
 from mldf.tracking.limits import measure_metric
@@ -135,4 +135,4 @@ def _sound_copy(model: ModelFile) -> Iterator[Path | None]:
         copy = Path(folder, "model.mldf")
         with suppress(FileNotFoundError):
             shutil.copyfile(model.path, copy)
-        yield copy if model_checksum(copy) == model.checksum else None
+        yield copy if file_checksum(copy) == model.checksum else None

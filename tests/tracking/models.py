@@ -31,7 +31,7 @@ def put_model(folder, seed=0):
     put_plan(folder, methods=["forest"], repeats=1, config={"log_models": True})
     model, file = fitted(seed), store.model_path(folder, "yeast", "forest")
     model.save(file)
-    fields = {"model_checksum": store.model_checksum(file), "started": 1.7e9 + seed}
+    fields = {"model_checksum": store.file_checksum(file), "started": 1.7e9 + seed}
     put(folder, make_result("yeast", "forest", 0, **fields))
     return model
 
