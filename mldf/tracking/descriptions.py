@@ -91,7 +91,7 @@ def from_default_fit(result: Result) -> list[str]:
 
 def as_text(text: str) -> str:
     """Return a user's text so that Markdown shows it as it is."""
-    signs = r"[^\w ,.;'%=()\-]|(?<![^\W_])_|_(?![^\W_])|^\W"
+    signs = r"[\\`*~\[\]<>&#|@]|:(?=\S)|(?<![^\W_])_|_(?![^\W_])|^[-+=]"
     return re.sub(signs, lambda sign: f"&#{ord(sign[0])};", _one_line(text))
 
 
