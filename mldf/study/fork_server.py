@@ -14,6 +14,7 @@ import socket
 import sys
 import threading
 import traceback
+import warnings
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -82,4 +83,6 @@ if __name__ == "__main__":
     # tqdm's lock and thread would be shared with the jobs, and a job may be killed at any point.
     tqdm.monitor_interval = 0
     tqdm.set_lock(threading.RLock())
+    # The one other thread is that of Arrow's allocator, which is made to survive a fork.
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
     serve(socket.socket(fileno=int(sys.argv[1])))

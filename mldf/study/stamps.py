@@ -63,7 +63,7 @@ class Stamps:
             if facts and facts.fingerprint != data.fingerprint:
                 facts = None
             is_whole = not data.arrays_path.exists() or zipfile.is_zipfile(data.arrays_path)
-            if not (facts and is_whole) or "prepare" in forced:
+            if not (facts and is_whole):
                 self._ask("prepare", _dataset_prefix(data), False, keep_others=True)
             for job in plan.fits.values():
                 if job.data is data:
@@ -72,14 +72,19 @@ class Stamps:
             for split in range(plan.config.datasets[dataset].splits):
                 self._ask_feature_reuse(dataset, split)
 
-    def ask_report(self, is_whole: bool, software: object) -> Path | None:
-        """Return the stamp of a new report, or None if the one in the folder stands."""
+    def ask_report(self, is_marked: bool, software: object) -> Path | None:
+        """Return the stamp of a new report, or None if the one in the folder stands.
+
+        This stamp is not empty: it lists the report's files, so that a lost one is noticed.
+        """
         manifest = manifest_digest(self.plan.manifest)
         stored = store.read_if_sound(store.read_plan, store.plan_path(self.plan.folder))
         prefix = self.root / "report" / f"study.{digest(manifest, software)}"
         is_same = stored and manifest_digest(stored) == manifest and not (self.new or self.forced)
-        if is_whole and is_same and self._last_attempt(prefix):
-            return None
+        if is_same and not is_marked and (last := self._last_attempt(prefix)):
+            files = Path(f"{prefix}.{last}").read_text("utf-8", "replace").splitlines()
+            if files and all((self.plan.folder / name).exists() for name in files):
+                return None
         return self._name(prefix, is_sound=False)
 
     def remove_superseded(self) -> None:

@@ -189,6 +189,11 @@ def test_an_unreadable_dataset_leaves_the_report_marked_and_the_store_alone(fini
     assert job_counts(run(folder, "--dry-run")) == {"report": 1, "all": 1}
 
 
+def test_a_lost_table_calls_for_the_report_alone(copy):
+    next((copy / REPORT).glob("tables/*.tex")).unlink()
+    assert job_counts(run(copy, "--dry-run")) == {"report": 1, "all": 1}
+
+
 def test_a_run_that_cannot_start_marks_the_report(copy):
     (copy / "my {ponds}.csv").unlink()
     run(copy, "--dry-run", status=1)

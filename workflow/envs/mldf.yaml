@@ -2,7 +2,6 @@
 # mldf itself comes from the installation that starts the run. Add your own estimator's packages.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

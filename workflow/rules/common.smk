@@ -91,9 +91,8 @@ def stamps():
 
 
 def new_report(stamps):
-    is_whole = all((PLAN.folder / name).exists() for name in ("index.html", "results.csv"))
     software = USES_CONDA and store.file_checksum(SCRIPTS / CONDA_ENV)
-    return stamps.ask_report(is_whole and not is_out_of_date(FOLDER), software)
+    return stamps.ask_report(is_out_of_date(FOLDER), software)
 
 
 def all_stamps(wildcards):

@@ -16,4 +16,4 @@ rule report:
         command=lambda wildcards, output: [*python(), "-P", SCRIPTS / "render_report.py", FOLDER],
         manifest=lambda wildcards, output: manifest_digest(PLAN.manifest),
     shell:
-        "{params.command:q} {params.manifest} > {log:q} 2>&1 && touch {output:q}"
+        "{params.command:q} {params.manifest} {output:q} > {log:q} 2>&1"
