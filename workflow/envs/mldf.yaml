@@ -10,22 +10,26 @@ dependencies:
       - click==8.5.1
       - defusedxml==0.7.1
       - filelock==4.7.0
-      - Jinja2==3.1.6
+      - jinja2==3.1.6
       - joblib==1.6.0
       - jsonschema==4.26.0
       - liac-arff==2.5.0
-      - llvmlite==0.50.0
+      - llvmlite==0.45.1 ; platform_machine == 'x86_64' and sys_platform == 'darwin'
+      - llvmlite==0.50.0 ; platform_machine != 'x86_64' or sys_platform != 'darwin'
       - matplotlib==3.11.2
-      - numba==0.68.1
-      - numpy==2.4.6
+      - numba==0.62.1 ; platform_machine == 'x86_64' and sys_platform == 'darwin'
+      - numba==0.68.1 ; platform_machine != 'x86_64' or sys_platform != 'darwin'
+      - numpy==2.3.5 ; platform_machine == 'x86_64' and sys_platform == 'darwin'
+      - numpy==2.4.6 ; platform_machine != 'x86_64' or sys_platform != 'darwin'
       - pandas==3.1.2
       - pillow==13.0.0
       - psutil==7.2.2
       - pyarrow==26.0.1
-      - PyYAML==6.0.5
+      - pyyaml==6.0.5
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - tabulate==0.10.0
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - urllib3==2.8.1
