@@ -1,5 +1,6 @@
 """What a run tells the user: the checks before any job, and the notices after the last."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from mldf.core.errors import InputError
@@ -34,20 +35,25 @@ def notices(plan: StudyPlan) -> list[str]:
     """Return what went wrong or was changed in the fits, each cause once."""
     stored = (store.read_if_sound(store.read_result, job.result_path) for job in plan.fits.values())
     results = [result for result in stored if result]
-    lines = []
+    measures = plan.manifest.measure_fingerprints
+    places: dict[str, dict[str, None]] = defaultdict(dict)  # by message
     for result in results:
-        where = f"{result.method} on {result.dataset}"
+        notes = result.measure_notes.items()
+        messages = [f"{name}: {note}" for name, note in notes if name in measures]
         if result.per_label_reason:
-            lines.append(f"Warning: {where} was fitted once per label: {result.per_label_reason}")
-        for measure, note in result.measure_notes.items():
-            if measure in plan.manifest.measure_fingerprints:
-                lines.append(f"Warning: {where}, {measure}: {note}")
+            messages.append(f"fitted once per label, after {result.per_label_reason}")
+        for message in messages:
+            places[message][f"{result.method} on {result.dataset}"] = None
+    lines = []
+    for message, (first, *others) in places.items():
+        more = f" and {len(others)} more" if others else ""
+        lines.append(f"Warning: {first}{more}: {message}")
     if failed := [result for result in results if result.status != "ok"]:
         reasons = {(each.method, each.dataset): each.reason for each in failed}
         lines.append(f"{len(failed)} of {len(results)} fits gave no scores:")
         lines += [f"  {method} on {data}: {why}" for (method, data), why in reasons.items()]
         lines.append("To try them again, add retry_failed=true to --config.")
-    return list(dict.fromkeys(lines))
+    return lines
 
 
 def _check_splits(job: DatasetJob) -> list[str]:

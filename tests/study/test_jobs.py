@@ -17,6 +17,7 @@ import pytest
 from mldf.inspection.evaluation import evaluate
 from mldf.measures import MEASURES
 from mldf.study import running, store
+from mldf.study.checks import notices
 from mldf.study.feature_reuse import side_by_side
 from mldf.study.supervision import supervise
 from tests.study.running import PONDS, plan_of, run_study
@@ -125,6 +126,20 @@ def test_a_fit_makes_its_dataset_again_if_that_is_unusable(damage):
     else:
         path.write_bytes(content[:300] if damage == "cut" else content)
     assert running.fit(job).scores == sound.scores
+
+
+def test_each_cause_is_told_once_at_the_end():
+    Path("odd.py").write_text("def cost(Y, scores):\n    raise KeyError('x')\n")
+    settings = {
+        "methods": [prior("a"), prior("b"), prior("c", fault="raise")],
+        "measures": [{"name": "cost", "function": "odd.cost", "better": "lower"}],
+        "repeats": 2,
+    }
+    run_study(**settings)
+    measure, count, failure, _ = notices(plan_of(**settings))
+    assert measure.startswith("Warning: a on ponds and 1 more: cost: odd.cost raised KeyError")
+    assert count == "2 of 6 fits gave no scores:"
+    assert failure.startswith("  c on ponds: RuntimeError")
 
 
 def burn(seconds=0.2):
