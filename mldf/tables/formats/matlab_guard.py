@@ -55,7 +55,8 @@ class MatFile:
             position += 8 if kind >> 16 else 8 + size + -size % 8  # four bytes fit in the tag
             if kind & 0xFFFF not in _ELEMENT_TYPES or position > len(body) + 7:
                 raise ValueError(f"{show(name)} is cut short or garbled")
-        matrix = loadmat(file)[name]
+        # With `spmatrix`, SciPy 1.15 and 1.16 would follow the indices before they are checked.
+        matrix = loadmat(file, spmatrix=False)[name]
         if not is_sparse:
             return matrix.astype(float)
         matrix.check_format(full_check=True)
