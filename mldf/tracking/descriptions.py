@@ -4,9 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from itertools import product
-from textwrap import indent
-
-from tabulate import tabulate
 
 from mldf.study.results import MeasureEntry, Result, StudyManifest
 from mldf.tracking.limits import clip, measure_metric
@@ -126,12 +123,14 @@ def _table(plan: StudyManifest, measures: list[MeasureEntry], means: Means) -> s
     if not measures:
         return ""
     metrics = [measure_metric(measure.name) for measure in measures]
-    rows = [
+    rows = [["dataset", "method", *metrics]] + [
         [*map(_one_line, pair), *(_number(means[pair].get(name)) for name in metrics)]
         for pair in product(plan.splits, plan.methods)
     ]
-    table = tabulate(rows, ["dataset", "method", *metrics], "plain", disable_numparse=True)
-    return _paragraphs("The means when the study last finished:", indent(table, "    "))
+    # By hand, since importing tabulate would nearly double the cost of a sync with nothing to do.
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("    " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return _paragraphs("The means when the study last finished:", "\n".join(lines))
 
 
 def _one_line(text: str) -> str:

@@ -49,8 +49,8 @@ def package_model(
 
 
 def _requirements() -> list[str]:
-    """Pin the libraries that mldf declares, but not its extras, to their installed versions."""
-    declared = (line for line in distribution("mldf").requires or () if "extra ==" not in line)
+    """Pin the libraries that mldf declares for every platform to their installed versions."""
+    declared = (line for line in distribution("mldf").requires or () if ";" not in line)
     names = (re.split(r"[^\w.-]", line)[0] for line in declared)
     return [f"{name}=={version(name)}" for name in names if name not in _WORKFLOW_ONLY]
 

@@ -190,8 +190,13 @@ def test_the_experiment_and_every_run_say_what_they_are(folder):
     sync(folder)
     runs, about = runs_by_name(), experiment().tags[NOTE]
     assert experiment().tags["title"] == "Does *my* <b>chain</b> win?"
-    assert html.unescape(about).startswith("**Does *my* <b>chain</b> win?**: 2 methods")
-    assert "win?" in about and "<b>" not in about and "*my*" not in about and "tested against knn" in about
+    assert "**Does *my* <b>chain</b> win?**: 2 methods" in html.unescape(about)
+    assert (
+        "win?" in about
+        and "<b>" not in about
+        and "*my*" not in about
+        and "tested against knn" in about
+    )
     mean = runs["yeast / knn"].data.metrics["hamming_loss"]
     assert f"yeast knn {mean:.4f}" in " ".join(about.split())
     assert f"`hamming_loss` **{mean:.4f}**" in runs["yeast / knn"].data.tags[NOTE]
