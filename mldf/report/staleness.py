@@ -26,12 +26,12 @@ def mark_out_of_date(folder: str | os.PathLike[str], reason: str) -> None:
     reason = " ".join(reason.split())
     reason = reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH] + "…"
     write_text(Path(folder, NOTICE), f"{_TITLE} {_ADVICE}\n\n{reason}\n")
-    in_markdown = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", reason)
+    in_markdown = re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", reason)
     _set_banners(
         Path(folder),
         f'<div role="alert" style="{_STYLE}"><strong>{_TITLE}</strong> {_ADVICE}'
-        f"<br>{html.escape(reason)}</div>",
-        f"\n> **{_TITLE}** {_ADVICE}\n>\n> {in_markdown}\n\n",
+        f"<br>Why: {html.escape(reason)}</div>",
+        f"\n> **{_TITLE}** {_ADVICE}\n>\n> Why: {in_markdown}\n\n",
     )
 
 

@@ -156,18 +156,19 @@ def test_a_study_of_format_1_describes_its_methods_from_its_config():
 
 def test_the_table_by_label_by_hand():
     aucs = {
-        "a": [[0.5, 0.9, None], [0.7, 0.8, None]],
-        "b": [[0.8, 0.7, None], [None, 0.6, None]],
+        "a": [[0.5, 0.9, None, 1], [0.7, 0.8, None, 1]],
+        "b": [[0.8, 0.7, None, 1], [None, 0.6, None, 1]],
     }
-    synthetic = with_labels(study({"a": 0.2, "b": 0.3}, {"d": 2}), 3)
+    synthetic = with_labels(study({"a": 0.2, "b": 0.3}, {"d": 2}), 4)
     results = [
-        replace(r, by_label=ByLabel([1 + r.split, 9, 0], aucs[r.method][r.split], [0] * 3, [0] * 3))
+        replace(r, by_label=ByLabel([1 + r.split, 9, 0, 1], aucs[r.method][r.split], [], []))
         for r in synthetic.comparison
     ]
     found = tables(replace(synthetic, comparison=results))
     assert shown(found["labels-d"]) == [
         ["topic 1", "9.0", "0.850", "0.650"],
         ["topic 0", "1.5", "0.600", "0.800"],
+        ["topic 3", "1.0", "1.000", "1.000"],
         ["topic 2", "0.0", "–", "–"],
     ]
     assert [[cell.bold for cell in row[2:]] for row in found["labels-d"].cells[:2]] == [

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from markdown_it import MarkdownIt
 
 from mldf.core.errors import InputError
 from mldf.report import render
+from mldf.report.staleness import mark_out_of_date
 from mldf.study.results import Curve
 from tests.report.studies import all_ablations, save, study
 
@@ -143,6 +145,22 @@ def test_a_study_in_which_everything_failed_still_has_a_report(tmp_path):
 def test_a_study_that_has_not_started_has_a_report(tmp_path):
     synthetic = replace(study({"mldf": 0.2}, {"d": 2}), comparison=[], datasets={})
     assert "not run" in read(render(save(synthetic, tmp_path)))
+
+
+def test_a_study_of_the_first_release_keeps_its_numbers_and_columns(tmp_path):
+    released = Path(__file__).parents[1] / "released/study/reports/kept"
+    folder = shutil.copytree(released, tmp_path / "kept")
+    mark_out_of_date(folder, "It failed")
+    assert all("out of date" in read(folder / name) for name in ("index.html", "report.md"))
+    page = read(render(folder))
+    assert "out of date" not in page
+    assert "Wall-clock seconds to fit and predict" in page
+    for name in "results.csv", "summary.csv":
+        before = pd.read_csv(released / name, dtype=str)
+        assert pd.read_csv(folder / name, dtype=str).iloc[:, : before.shape[1]].equals(before)
+    for name in "average_precision", "ranks", "time", "datasets", "provenance":
+        before, after = (read(each / f"tables/{name}.csv") for each in (released, folder))
+        assert before.partition("\n")[0] == after.partition("\n")[0]
 
 
 def test_another_folder_is_refused(tmp_path):

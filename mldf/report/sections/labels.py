@@ -149,7 +149,8 @@ def _thirds_table(found: _LabelScores, score: str) -> Table:
 def _wins_table(comparison: Comparison, found: list[_LabelScores], score: str) -> Table:
     columns = []
     for each in found:
-        wins = (each.comparable == each.comparable.max(axis=1, keepdims=True)).sum(axis=0)
+        best = each.comparable == each.comparable.max(axis=1, keepdims=True)
+        wins = best[~best.all(axis=1)].sum(axis=0)
         columns.append(number_cells(dict(zip(each.methods, wins.tolist(), strict=True)), 0, sign=1))
     rows: list[list[Cell | str]] = [
         [method, *(column.get(method, _NONE) for column in columns)]
@@ -162,6 +163,6 @@ def _wins_table(comparison: Comparison, found: list[_LabelScores], score: str) -
         ["Method", *(each.dataset for each in found)],
         rows,
         "l" + "r" * len(found),
-        "A tie counts for each of its methods. These are means, not tests: on a rare label, "
-        "chance may decide.",
+        "A tie counts for each of its methods, unless all tie. These are means, not tests: on a "
+        "rare label, chance may decide.",
     )

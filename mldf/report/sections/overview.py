@@ -50,7 +50,8 @@ def _table(comparison: Comparison) -> Table:
             for method, time in times.items()
         }
         columns.append((comparison.time_unit, cells))
-        notes.append("The time is for one fit and its predictions, as a geometric mean.")
+        mean = ", as a geometric mean" if len(comparison.datasets) > 1 else ""
+        notes.append(f"The time is for one fit and its predictions{mean}.")
     if any(len(r.datasets) < len(comparison.datasets) for r in comparison.rankings.values()):
         notes.append("Each mean leaves out the datasets on which a method lacks that score.")
 

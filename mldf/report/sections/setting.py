@@ -18,10 +18,8 @@ _PROVENANCE_TITLES = {"cpu": "CPU", "project_commit": "Commit of the study's pro
 
 def summary(study: Study) -> str:
     plan = study.plan
-    text = (
-        f"A comparison of {wording.count(len(plan.methods), 'method')} on "
-        f"{wording.count(len(plan.splits), 'dataset')}"
-    )
+    data = wording.listed(plan.splits) if len(plan.splits) == 1 else f"{len(plan.splits)} datasets"
+    text = f"A comparison of {wording.count(len(plan.methods), 'method')} on {data}"
     protocols = {_protocol(plan.protocols[dataset]) for dataset in plan.splits}
     if len(protocols) != 1:
         return f"{text}, each split in its own way."
