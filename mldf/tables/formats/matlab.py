@@ -76,12 +76,15 @@ def _part(
             Y = Y.T
     check_shape(X.shape[0], X.shape[1], "features", dense=not sparse.issparse(X))
     check_shape(Y.shape[0], Y.shape[1], "labels")
-    x_values, y_values = (each.data if sparse.issparse(each) else each for each in (X, Y))
-    n_values, n_marks = int((x_values != 0).sum()), int((y_values > 0).sum())
+    n_values, n_marks = int((_stored(X) != 0).sum()), int((_stored(Y) > 0).sum())
     check_filled(X.shape[0], "rows", n_values + n_marks)
     check_filled(X.shape[1], "features", n_values, n_features)
     check_filled(Y.shape[1], "labels", n_marks)
     return X, to_dense(Y)
+
+
+def _stored(matrix: Matrix) -> np.ndarray:
+    return np.asarray(matrix.data if sparse.issparse(matrix) else matrix)
 
 
 def _stack(matrices: tuple[Matrix, ...]) -> Matrix:
