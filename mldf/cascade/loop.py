@@ -171,7 +171,8 @@ def replay(
     stages: Sequence[Stage], inputs: Any, n_labels: int, n_threads: int
 ) -> Iterator[np.ndarray]:
     """Yield new rows' scores after each stage."""
-    own = passed_on = None  # the latest layer's representation, before and after reuse
+    own: np.ndarray | None = None  # the latest layer's representation before reuse
+    passed_on: np.ndarray | None = None  # and after
     for layer, reuse in stages:
         fresh = layer.transform(inputs, passed_on, n_threads)
         previous = own if reuse and reuse.one_step else passed_on

@@ -65,7 +65,7 @@ class PaperDBPNN(Baseline):
         self, X: Matrix, Y: np.ndarray, weight: np.ndarray, random: np.random.Generator
     ) -> None:
         values = inputs = self._scaler.impute(X)
-        layers = []  # each is (n_inputs + 1, n_outputs) float64, with the biases in the last row
+        layers: list[np.ndarray] = []  # (n_inputs + 1, n_outputs) each, with the biases last
         for n_inputs, n_outputs in pairwise([X.shape[1], *[self.n_hidden] * self.n_layers]):
             layer = random.normal(0, _HIDDEN_SPREAD, (n_inputs + 1, n_outputs))
             layer[-1] = 0
