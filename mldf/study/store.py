@@ -62,9 +62,6 @@ def file_checksum(path: Location) -> str | None:
         return None
 
 
-model_checksum = file_checksum
-
-
 def write_plan(path: Location, plan: StudyManifest) -> None:
     _write(path, plan)
 
