@@ -72,7 +72,8 @@ def _grid(axes: Axes, gaps: np.ndarray) -> None:
     colours = _COLOURS.with_extremes(bad=PALE)
     axes.pcolormesh(*edges, gaps, cmap=colours, vmin=-_FULL, vmax=_FULL, ec=PALE, linewidth=0.3)
     for chosen, marker, size in ((gaps == 0, ".", 5), (gaps > 0, "^", 12), (gaps < 0, "v", 12)):
-        axes.scatter(*np.nonzero(chosen)[::-1], size, INK, marker=marker, linewidths=0)
+        rows, columns = np.nonzero(chosen)
+        axes.scatter(columns, rows, size, INK, marker=marker, linewidths=0)
     axes.set(xlim=(-0.5, gaps.shape[1] - 0.5), ylim=(len(gaps) - 0.5, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
