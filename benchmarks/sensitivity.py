@@ -1,6 +1,6 @@
 """Readings of the paper's feature reuse, and rules near it, against the paper's figures.
 
-Writes two sections of docs/method.md. A measure and repeat take about ten CPU minutes.
+Writes two sections of docs/method.md. Each dataset, measure and repeat takes about a CPU minute.
 """
 
 from dataclasses import dataclass, field
