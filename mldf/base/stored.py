@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mldf.base.estimator import MultiLabelClassifier
+from mldf.base.classifier import MultiLabelClassifier
 from mldf.storage import require
 from mldf.storage.registry import Class, Damaged, StoredType, refuse_unknown, register
 

@@ -10,7 +10,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from mldf.base.estimator import MultiLabelClassifier, draw_seed
+from mldf.base.classifier import MultiLabelClassifier
+from mldf.base.estimator import draw_seed
 from mldf.base.parameters import POSITIVE_INTEGER, Interval
 from mldf.baselines.scaling import Scaler
 from mldf.core.matrices import Matrix

@@ -8,7 +8,8 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
-from mldf.base.estimator import MultiLabelClassifier, draw_seed
+from mldf.base.classifier import MultiLabelClassifier
+from mldf.base.estimator import draw_seed
 from mldf.cascade.loop import HeldOut, LayerInput, Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.core.matrices import Matrix, row_batches

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mldf.base.estimator import decide
+from mldf.base.classifier import decide
 from mldf.cascade.base import CascadeClassifier, start_cascade
 from mldf.cascade.loop import Track, Trainer, grow
 from mldf.cascade.representation import Judge, mean_scores

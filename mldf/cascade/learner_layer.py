@@ -11,7 +11,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from mldf.base.estimator import MultiLabelClassifier
+from mldf.base.classifier import MultiLabelClassifier
 from mldf.base.per_label import PerLabel, label_scores
 from mldf.base.stored import check_learner
 from mldf.cascade.loop import LayerInput

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from mldf.base.estimator import decide
+from mldf.base.classifier import decide
 from mldf.cli.console import count, note, working
 from mldf.core.errors import InputError
 from mldf.core.files import atomic_path
