@@ -1,5 +1,6 @@
 """The MLDF+ estimator."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,9 @@ class MLDFPlusClassifier(CascadeClassifier):
         Whether higher is better is found by trying it on right and on wrong answers.
     max_layers : int
         The most layers to grow. Growth also stops at the first that does not improve the measure.
+    text_encoder : str, path or None
+        A pretrained sentence encoder, by its name on the Hugging Face hub or as a folder. Each text
+        column is then also read as an embedding.
     n_jobs : int or None
         Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
@@ -59,6 +63,7 @@ class MLDFPlusClassifier(CascadeClassifier):
     _parameter_constraints = {  # noqa: RUF012
         "measure": [StrOptions({*MEASURES, *F1_MEASURES}), callable],
         "max_layers": [POSITIVE_INTEGER],
+        "text_encoder": [str, os.PathLike, None],
         **COMMON_PARAMETERS,
     }
     _measure_names = (*MEASURES, *F1_MEASURES)
@@ -70,11 +75,13 @@ class MLDFPlusClassifier(CascadeClassifier):
         measure: str | Callable[..., float] = "average_precision",
         *,
         max_layers: int = 2,
+        text_encoder: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.measure = measure
         self.max_layers = max_layers
+        self.text_encoder = text_encoder
         self.n_jobs = n_jobs
         self.random_state = random_state
 
