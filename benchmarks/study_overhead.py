@@ -1,7 +1,7 @@
 """The cost of cheap fits, beside the first release: `python -m benchmarks.study_overhead`.
 
 It takes that release from git, and runs both with this Python's libraries, MLflow included.
-At its full size it takes about eight minutes on two cores, and updates docs/workflow.md.
+At its full size it takes a quarter of an hour on two cores, and updates docs/workflow.md.
 """
 
 import io
