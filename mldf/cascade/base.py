@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.classifier import MultiLabelClassifier
@@ -13,6 +12,7 @@ from mldf.base.estimator import draw_seed
 from mldf.cascade.loop import HeldOut, LayerInput, Track, Trainer, grow, replay
 from mldf.cascade.representation import Judge
 from mldf.core.matrices import Matrix, row_batches
+from mldf.core.threads import count_threads
 from mldf.measures import MEASURES, Measure
 from mldf.storage import require
 
@@ -73,7 +73,7 @@ class CascadeClassifier(MultiLabelClassifier):
             require.that(numeric, "a score in history_ is not a number")
 
     def _staged_scores(self, X: Matrix) -> Iterator[np.ndarray]:
-        n_threads = effective_n_jobs(self.n_jobs)
+        n_threads = count_threads(self.n_jobs)
         return replay(self._stages, self._encoder.code(X, n_threads), self.n_labels_, n_threads)
 
     def _scores(self, X: Matrix) -> np.ndarray:

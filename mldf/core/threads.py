@@ -1,12 +1,44 @@
-"""Running kernels side by side. They release the GIL, so threads are enough."""
+"""Running work side by side, and stopping it. Kernels release the GIL, so threads are enough.
 
+Python handles Ctrl-C in the main thread only, and only between calls to compiled code. So long work
+either comes in short calls with a `checkpoint` between them, or goes through `interruptible`.
+"""
+
+import contextvars
+import threading
+import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from joblib import cpu_count, parallel
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+_GRACE_SECONDS = 0.5  # how long an interrupted caller waits for its threads to stop
+_WAKE_SECONDS = 0.1  # not every platform interrupts a wait for a thread
+
+# The stop signals of the `thread_map` that runs this thread, and of those around that one.
+_stops: contextvars.ContextVar[tuple[threading.Event, ...]] = contextvars.ContextVar(
+    "stops", default=()
+)
+
+
+class Stopped(BaseException):
+    """Ends a thread whose output is no longer wanted. Only `thread_map` catches it."""
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Return the threads that `n_jobs` asks for: −1 is every core, and None is joblib's setting.
+
+    joblib's own count is of processes, so it is 1 in a `multiprocessing` worker.
+    """
+    if n_jobs is None:
+        n_jobs = parallel.get_active_backend()[1] or 1
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0: give a number of threads, or -1 for every core.")
+    return int(n_jobs) if n_jobs > 0 else max(1, cpu_count() + 1 + int(n_jobs))
 
 
 def even_parts(size: int, n_parts: int) -> list[slice]:
@@ -14,15 +46,75 @@ def even_parts(size: int, n_parts: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
 
 
+def checkpoint() -> None:
+    """End this thread's work if its caller was interrupted, or another of its threads failed."""
+    if any(stop.is_set() for stop in _stops.get()):
+        raise Stopped
+
+
 def thread_map(
     function: Callable[[Item], Output], items: Iterable[Item], n_threads: int
 ) -> list[Output]:
-    """Return the outputs in the order of the items."""
+    """Return the outputs in the order of the items.
+
+    After Ctrl-C or an error no further item starts, and those under way end at their next
+    `checkpoint`.
+    """
     items = list(items)
-    if min(n_threads, len(items)) <= 1:
-        return [function(item) for item in items]
-    pool = ThreadPoolExecutor(n_threads)
+    if min(n_threads, len(items)) > 1:
+        return _on_threads(function, items, n_threads)
+    outputs = []
+    for item in items:
+        checkpoint()
+        outputs.append(function(item))
+    return outputs
+
+
+def interruptible(function: Callable[..., Output], *arguments: Any, **options: Any) -> Output:
+    """Make one long call that releases the GIL, such as a factorisation, without blocking Ctrl-C.
+
+    An interrupted call runs to its end in the background, so it must write to nothing that lasts.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        checkpoint()
+        return function(*arguments, **options)
+    return _on_threads(lambda _: function(*arguments, **options), [None], 1)[0]
+
+
+def _on_threads(
+    function: Callable[[Item], Output], items: list[Item], n_threads: int
+) -> list[Output]:
+    """Unlike a pool's threads, these do not keep an interrupted program from ending."""
+    stop, tasks = threading.Event(), enumerate(items)
+    outputs: list[Any] = [None] * len(items)
+    errors: list[BaseException] = []
+
+    def work() -> None:
+        _stops.set((*_stops.get(), stop))
+        try:
+            for index, item in tasks:
+                checkpoint()
+                outputs[index] = function(item)
+        except BaseException as error:
+            errors.append(error)
+            stop.set()
+
+    threads = [
+        threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True)
+        for _ in range(min(n_threads, len(items)))
+    ]
     try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole queue
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive():
+                thread.join(_WAKE_SECONDS)
+    except BaseException:
+        stop.set()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(max(0, deadline - time.monotonic()))
+        raise
+    if errors:
+        raise errors[0]
+    return outputs

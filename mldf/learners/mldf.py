@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils import Tags, get_tags
 
 from mldf.base.parameters import (
@@ -24,6 +23,7 @@ from mldf.cascade.representation import Judge
 from mldf.cascade.reuse import REUSE_RULES
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.core.threads import count_threads
 from mldf.measures import MEASURES, Measure
 from mldf.trees.estimator import CRITERION, count_candidates
 from mldf.trees.kernels.training import Growth
@@ -121,7 +121,7 @@ class MLDFClassifier(CascadeClassifier):
         return MEASURES[self.measure]
 
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
-        shared = weights, assign_folds(Y, self.n_folds, seed), seed, effective_n_jobs(self.n_jobs)
+        shared = weights, assign_folds(Y, self.n_folds, seed), seed, count_threads(self.n_jobs)
         entropy = self.criterion == "entropy"
         if self.learners is None:
             return ForestTrainer.on(partial(published_layer, entropy=entropy), X, Y, *shared)

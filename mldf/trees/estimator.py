@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.utils.validation import check_is_fitted
 
 from mldf.base.classifier import MultiLabelClassifier
@@ -19,6 +18,7 @@ from mldf.base.parameters import (
 )
 from mldf.base.stored import stored_estimator
 from mldf.core.matrices import Matrix, row_batches
+from mldf.core.threads import count_threads
 from mldf.storage import require
 from mldf.trees.binning import Bins, check_bins
 from mldf.trees.forest import UNLIMITED_DEPTH, grow_forest, tree_seeds
@@ -113,7 +113,7 @@ class PCTForestClassifier(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
-        n_threads = effective_n_jobs(self.n_jobs)
+        n_threads = count_threads(self.n_jobs)
         self._bins = Bins.learn(X, n_threads)
         growth = Growth(
             self.splitter == "best",
@@ -127,7 +127,7 @@ class PCTForestClassifier(MultiLabelClassifier):
         self._forest = grow_forest(data, growth, seeds, n_threads=n_threads)
 
     def _scores(self, X: Matrix) -> np.ndarray:
-        n_threads = effective_n_jobs(self.n_jobs)
+        n_threads = count_threads(self.n_jobs)
         batches = (
             self._bins.code(batch, n_threads) for batch in row_batches(X, self._bins.n_dense)
         )

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.utils import Tags, column_or_1d
 
@@ -16,6 +15,7 @@ from mldf.cascade.loop import Track, Trainer
 from mldf.cascade.representation import Judge
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, row_batches
+from mldf.core.threads import count_threads
 from mldf.learners.gcforest.patch_forests import DEFAULT_MAX_PATCHES, ScanTrainer, forest_kinds
 from mldf.learners.gcforest.scanned_level import ScanEncoder, ScannedTrainer
 from mldf.learners.gcforest.scanning import SCAN_PARAMETERS
@@ -138,7 +138,7 @@ class GCForestClassifier(CascadeClassifier):
         return [(growth, self.n_estimators) for growth in forest_kinds(n_inputs) for _ in range(2)]
 
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
-        folds, n_threads = assign_folds(Y, self.n_folds, seed), effective_n_jobs(self.n_jobs)
+        folds, n_threads = assign_folds(Y, self.n_folds, seed), count_threads(self.n_jobs)
         if not self._scans_rows:
             if (self.stride, self.pooling, self.pool_size) != (1, None, None):
                 raise InputError(

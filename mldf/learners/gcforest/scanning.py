@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
@@ -15,6 +14,7 @@ from mldf.base.parameters import COMMON_PARAMETERS, N_FOLDS, POSITIVE_INTEGER, S
 from mldf.base.stored import stored_estimator
 from mldf.cascade.folds import assign_folds
 from mldf.core.matrices import Matrix
+from mldf.core.threads import count_threads
 from mldf.encoding.target import TargetEncoder
 from mldf.learners.gcforest.patch_forests import DEFAULT_MAX_PATCHES, KINDS, ScanTrainer, scan_rows
 from mldf.learners.gcforest.windows import plan_windows
@@ -140,7 +140,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         return np.asarray(names, dtype=object)
 
     def _scan(self, X: Matrix, folds: np.ndarray | None = None) -> Matrix:
-        features = scan_rows(self._scans, X, effective_n_jobs(self.n_jobs), folds)
+        features = scan_rows(self._scans, X, count_threads(self.n_jobs), folds)
         if not self.passthrough:
             return features
         if isinstance(X, np.ndarray):
@@ -156,7 +156,7 @@ class MultiGrainedScanner(TransformerMixin, Estimator):
         windows = plan_windows(
             X.shape[1], self.windows, self.input_shape, self.stride, self.pooling, self.pool_size
         )
-        seed, n_threads = draw_seed(self.random_state), effective_n_jobs(self.n_jobs)
+        seed, n_threads = draw_seed(self.random_state), count_threads(self.n_jobs)
         folds = assign_folds(Y, self.n_folds, seed)
         trainer = ScanTrainer(
             X, Y, None, folds, self.n_estimators, self.max_patches, seed, n_threads
