@@ -8,9 +8,11 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_consistent_length
 
 from mldf.base.estimator import Estimator
-from mldf.base.inputs import check_labels_to_learn, row_weights
+from mldf.base.inputs import check_gaps, check_labels_to_learn, row_weights
+from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.encoding.target import TargetEncoder
+from mldf.measures import find_measure
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
 _MARGIN = 1e-15
@@ -31,7 +33,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     _bytes_per_score = 0  # the least that a fit takes for each row and label
 
     def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
-        """Fit to X, (n_rows, n_features), and Y, (n_rows, n_labels) of uint8."""
+        """Fit to X, (n_rows, n_features), and Y, (n_rows, n_labels) of uint8 or with gaps."""
         raise NotImplementedError
 
     def _scores(self, X: Matrix) -> np.ndarray:
@@ -47,7 +49,8 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
             NaN means missing. A frame may also hold categories and an identifier.
         y : array, sparse matrix or data frame of shape (n_rows, n_labels)
             The labels, as 0/1, ±1, yes/no or true/false. Or else a list or set of tags for each
-            row, or one class value for each row.
+            row, or one class value for each row. A label that is NaN, NA or masked is unknown,
+            which MLDF+, MLDF and the forest accept.
         sample_weight : array of shape (n_rows,), optional
         """
         self._fit(*self._learn_inputs(X, y, sample_weight))
@@ -60,6 +63,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         X = self._learn_features(X, scanned=self._scans_rows)
         Y = self._learn_target(y)
         check_consistent_length(X, Y)
+        check_gaps(Y, self.target_encoder_.names, type(self).__name__, self._learns_from_gaps)
         check_labels_to_learn(Y, self._bytes_per_score)
         return X, Y, row_weights(sample_weight, X)
 
@@ -103,10 +107,13 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         return self._decide(self.predict_proba(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of rows predicted exactly. Labels with names are matched by name."""
+        """Return the share of rows whose known labels are all right. Labels match by name."""
         decided, target = decide(self, self.predict_proba(X)), self.target_encoder_
-        pair = (target.encode(y), decided) if target.multilabel else (y, target.decode(decided))
-        return float(accuracy_score(*pair, sample_weight=sample_weight))
+        if not target.multilabel:
+            return float(accuracy_score(y, target.decode(decided), sample_weight=sample_weight))
+        if (Y := target.encode(y)).shape != decided.shape:
+            raise InputError(f"y has shape {Y.shape}, and the predictions {decided.shape}.")
+        return find_measure("subset_accuracy").score(Y, decided, row_weights(sample_weight, Y))
 
     def _as_probabilities(self, scores: np.ndarray) -> np.ndarray:
         scores = np.clip(np.asarray(scores, np.float64), _MARGIN, 1 - _MARGIN)

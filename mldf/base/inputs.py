@@ -9,8 +9,10 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import validate_data
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import Matrix
+from mldf.core.gaps import known_cells, positives
+from mldf.core.matrices import Matrix, unmasked
 from mldf.encoding.labels import check_label_count
+from mldf.tables.cells import show, show_some
 
 _FEATURE_RULES: dict[str, Any] = {
     "accept_sparse": "csr",
@@ -21,6 +23,7 @@ _FEATURE_RULES: dict[str, Any] = {
 
 def float_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matrix:
     """Return X as dense or CSR floats. An estimator checks its width, or with `reset` learns it."""
+    X = unmasked(X)
     if estimator is None:
         X = check_array(X, input_name="X", **_FEATURE_RULES)
     else:
@@ -32,7 +35,7 @@ def float_matrix(X: Any, estimator: Any = None, *, reset: bool = False) -> Matri
 
 
 def check_labels_to_learn(Y: np.ndarray, bytes_per_score: int) -> None:
-    n_used = int(np.count_nonzero(Y.any(axis=0)))
+    n_used = int(np.count_nonzero(positives(Y).any(axis=0)))
     check_label_count(len(Y), Y.shape[1], n_used)
     if (needed := Y.size * bytes_per_score) > (memory := psutil.virtual_memory().total):
         raise InputError(
@@ -44,11 +47,27 @@ def check_labels_to_learn(Y: np.ndarray, bytes_per_score: int) -> None:
         warnings.warn(message, stacklevel=4)
 
 
+def check_gaps(Y: np.ndarray, names: list[str], estimator: str, learns_from_gaps: bool) -> None:
+    if (known := known_cells(Y)) is None:
+        return
+    if not learns_from_gaps:
+        row, label = divmod(int(known.argmin()), Y.shape[1])
+        raise InputError(
+            f"{estimator} cannot learn from unknown labels, such as {show(names[label])} in row "
+            f"{row + 1}. MLDF+, MLDF and the forest can."
+        )
+    if not known.any():
+        raise InputError("Every label is unknown in every row, so there is nothing to learn from.")
+    if never := [names[label] for label in np.flatnonzero(~known.any(axis=0))]:
+        message = f"Unknown in every row, so the model cannot learn them: {show_some(never)}."
+        warnings.warn(message, stacklevel=4)
+
+
 def row_weights(sample_weight: Any, X: Matrix) -> np.ndarray | None:
     if sample_weight is None:
         return None
     weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        unmasked(sample_weight), ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
     if weights.ndim != 1:
         raise InputError(f"sample_weight must hold one number per row; got shape {weights.shape}.")

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import Matrix
+from mldf.core.gaps import known_cells
+from mldf.core.matrices import Matrix, is_frame
 
 _SOURCES = ("predict_proba", "decision_function", "predict")  # of scores, best first
 
@@ -22,20 +23,26 @@ class _Constant(NamedTuple):
 class PerLabel:
     """One copy of an estimator per label.
 
-    Unlike scikit-learn's wrappers, it takes any estimator that gives scores in some form, and
-    labels that are constant in training.
+    Unlike scikit-learn's wrappers, it takes any estimator that gives scores in some form, labels
+    that are constant in training, and gaps: each copy is fitted to its label's known rows.
     """
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
     def fit(self, X: Any, Y: np.ndarray, **options: Any) -> Self:
-        self.models = [self._fit_one(X, y, options) for y in Y.astype(np.int64).T]
+        self.models = [self._fit_one(X, y, options) for y in Y.T]
         return self
 
     def _fit_one(self, X: Any, y: np.ndarray, options: dict[str, Any]) -> Any:
-        if y.min() == y.max():
-            return _Constant(y[0])
+        if (known := known_cells(y)) is not None:
+            rows = np.flatnonzero(known)
+            X, y = X.iloc[rows] if is_frame(X) else X[rows], y[rows]
+            if options.get("sample_weight") is not None:
+                options = options | {"sample_weight": options["sample_weight"][rows]}
+        y = y.astype(np.int64)
+        if not y.any() or y.all():
+            return _Constant(int(y.any()))
         model = copy.deepcopy(self.estimator)
         model.fit(X, y, **options)
         return model
@@ -65,9 +72,8 @@ def ranking_scores(estimator: Any, X: Matrix, n_labels: int) -> tuple[np.ndarray
     the sigmoid. Other scores stay as they are, even outside 0 to 1.
     """
     scores, source = _raw_scores(estimator, X, n_labels)
-    return _strict_sigmoid(scores) if source == "decision_function" else np.nan_to_num(
-        scores
-    ), source
+    finite: Any = _strict_sigmoid if source == "decision_function" else np.nan_to_num
+    return finite(scores), source
 
 
 def _raw_scores(estimator: Any, X: Matrix, n_labels: int) -> tuple[np.ndarray, str]:

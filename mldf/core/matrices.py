@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,15 @@ def is_frame(value: object) -> bool:
 
 def to_dense(X: Matrix) -> np.ndarray:
     return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def unmasked(values: Any) -> Any:
+    """Return a masked array, or a list of them, with NaN under the mask, which NumPy would drop."""
+    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
+        values = np.ma.array(values)
+    if not (np.ma.isMaskedArray(values) and np.ma.is_masked(values)):
+        return values
+    return values.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
 
 
 def row_batches(X: Matrix, bytes_per_row: int) -> Iterator[Matrix]:

@@ -9,28 +9,45 @@ import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import to_dense
+from mldf.core.gaps import with_gaps
+from mldf.core.matrices import to_dense, unmasked
 from mldf.tables import frames
 from mldf.tables.cells import YES_NO, as_number, distinct, match, numbered, show, usual_spellings
 from mldf.tables.limits import check_shape
 
 LABEL_WORDS = YES_NO | {"y": 1.0, "t": 1.0, "n": 0.0, "f": 0.0}
 _ALLOWED = "labels must be 0/1, -1/+1, yes/no or true/false"
+_HOW_TO_ALLOW_GAPS = "if that means unknown, set missing_labels; if it means no, write 0"
+_UNKNOWN = -128
 # Every label costs time and every cell memory, even where the data holds next to nothing.
 _ANY_LABELS = 10_000
 _ANY_CELLS = 50_000_000
 _MOST_WASTE = 10
 
 
-def label_matrix(table: Any) -> np.ndarray:
-    """Return a frame or matrix of 0/1, ±1, yes/no or true/false as uint8, (n_rows, n_labels)."""
-    return (label_signs(table) > 0).view(np.uint8)
+def label_matrix(table: Any, missing: bool = False) -> np.ndarray:
+    """Return a frame or matrix of 0/1, ±1, yes/no or true/false as uint8, (n_rows, n_labels).
+
+    With `missing`, a cell may be blank, NaN or masked. If one is, the result has gaps as in
+    `core/gaps.py`.
+    """
+    return labels_of(label_signs(table, missing))
 
 
-def label_signs(table: Any) -> np.ndarray:
-    """Like `label_matrix`, but as int8 that keeps a -1."""
+def label_columns(frame: pd.DataFrame, names: list[str], missing: bool = False) -> np.ndarray:
+    """Like `label_matrix`, for the named columns of a file. A refusal names the option for gaps."""
+    return labels_of(column_signs(frame, names, missing, _HOW_TO_ALLOW_GAPS))
+
+
+def labels_of(signs: np.ndarray) -> np.ndarray:
+    Y = (signs > 0).view(np.uint8)
+    return with_gaps(Y, signs != _UNKNOWN) if signs.min(initial=0) == _UNKNOWN else Y
+
+
+def label_signs(table: Any, missing: bool = False) -> np.ndarray:
+    """Like `label_matrix`, but as int8 that keeps a -1. `labels_of` turns it into labels."""
     if not (isinstance(table, pd.DataFrame) or sparse.issparse(table)):
-        table = np.asarray(table)
+        table = np.asarray(unmasked(table))
     if table.ndim != 2:
         raise InputError(f"labels must be a table of rows × labels, not of shape {table.shape}")
     if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
@@ -43,25 +60,32 @@ def label_signs(table: Any) -> np.ndarray:
         frame = frames.make_frame(numbered("", table.shape[1]), sparse.csr_matrix(table))
     else:
         frame = pd.DataFrame(table, columns=numbered("", table.shape[1]))
-    return column_signs(frame, frames.column_names(frame))
+    return column_signs(frame, frames.column_names(frame), missing)
 
 
-def column_signs(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """Return the named label columns as -1, 0 and 1 of int8, (n_rows, n_names)."""
+def column_signs(
+    frame: pd.DataFrame, names: list[str], missing: bool = False, advice: str = _ALLOWED
+) -> np.ndarray:
+    """Return the named label columns as -1, 0, 1 and `_UNKNOWN` of int8, (n_rows, n_names)."""
     check_shape(len(frame), len(names), "labels")
     as_text = set(frames.non_numeric(frame)).intersection(names)
     block = frames.numbers(frames.without(frame, as_text), names)
     stored = block if isinstance(block, np.ndarray) else block.data
-    if not np.all((stored == 0) | (stored == 1) | (stored == -1)):
+    if not np.all((stored == 0) | (stored == 1) | (stored == -1) | np.isnan(stored)):
         rows, columns, values = sparse.find(sparse.coo_matrix(block))
-        wrong = np.flatnonzero(np.abs(values) != 1)
+        wrong = np.flatnonzero((np.abs(values) != 1) & ~np.isnan(values))
         first = wrong[np.lexsort((columns[wrong], rows[wrong]))[0]]
-        value = None if np.isnan(values[first]) else values[first]
-        _refuse(frame, rows[first], names[columns[first]], value)
+        _refuse(frame, rows[first], names[columns[first]], values[first])
+    if np.isnan(stored).any():
+        block = np.nan_to_num(to_dense(block), nan=_UNKNOWN)
     signs = to_dense(block.astype(np.int8))
     for position, name in enumerate(names):
         if name in as_text:
             signs[:, position] = _signs_of_text(frame, name)
+    if not missing and signs.min(initial=0) == _UNKNOWN:
+        row, position = divmod(int(signs.argmin()), len(names))
+        where = f"{frames.place(frame, row)}, label {show(names[position])}"
+        raise InputError(f"{where}: the value is missing; {advice}")
 
     # Beside 0 and 1, a -1 usually means "unknown", which must not pass for "no".
     if signs.size and signs.min() < 0:
@@ -70,7 +94,8 @@ def column_signs(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
             minus, zero = (int(np.argmax(signs[:, position] == value)) for value in (-1, 0))
             raise InputError(
                 f"{frames.place(frame, minus)}, label {show(names[position])}: the value is -1, "
-                f"but 0 in {frames.place(frame, zero)}; {_ALLOWED}, not a mixture"
+                f"but 0 in {frames.place(frame, zero)}; {_ALLOWED}, not a mixture. "
+                "If -1 means unknown, leave the cell blank"
             )
     return signs
 
@@ -113,13 +138,12 @@ def check_label_count(n_rows: int, n_labels: int, n_used: int) -> None:
 def _signs_of_text(frame: pd.DataFrame, name: str) -> np.ndarray:
     codes, texts = distinct(frame[name])
     meanings = [LABEL_WORDS.get(text.lower(), as_number(text)) for text in texts]
-    signs = np.array([*meanings, None], dtype=float)[codes]
-    for row in np.flatnonzero(~np.isin(signs, (-1, 0, 1))).tolist():
-        _refuse(frame, row, name, None if codes[row] < 0 else texts[codes[row]])
+    signs = np.array([*meanings, _UNKNOWN], dtype=float)[codes]
+    for row in np.flatnonzero(~np.isin(signs, (-1, 0, 1)) & (codes >= 0)).tolist():
+        _refuse(frame, row, name, texts[codes[row]])
     return signs
 
 
 def _refuse(frame: pd.DataFrame, row: int, name: str, value: object) -> NoReturn:
-    found = "missing" if value is None else f"{show(value)}, which is not binary"
-    where = frames.place(frame, row)
-    raise InputError(f"{where}, label {show(name)}: the value is {found}; {_ALLOWED}")
+    where = f"{frames.place(frame, row)}, label {show(name)}"
+    raise InputError(f"{where}: the value is {show(value)}, which is not binary; {_ALLOWED}")

@@ -9,8 +9,16 @@ import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
+from mldf.core.matrices import unmasked
 from mldf.encoding.classes import one_hot
-from mldf.encoding.labels import LABEL_WORDS, label_matrix, label_signs, tag_matrix, tag_names
+from mldf.encoding.labels import (
+    LABEL_WORDS,
+    label_matrix,
+    label_signs,
+    labels_of,
+    tag_matrix,
+    tag_names,
+)
 from mldf.storage import require, stored
 from mldf.tables import frames
 from mldf.tables.cells import as_text, numbered, show_some, tidy
@@ -29,7 +37,7 @@ class TargetEncoder(NamedTuple):
 
     @classmethod
     def learn(cls, y: Any) -> tuple[Self, np.ndarray]:
-        """Return the encoder, and `y` as uint8, (n_rows, n_labels)."""
+        """Return the encoder, and `y` as (n_rows, n_labels): uint8, unless it has gaps."""
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         y, lists = _table_or_tags(y)
@@ -41,7 +49,7 @@ class TargetEncoder(NamedTuple):
             raise InputError(f"y must be rows × labels or one class per row; got shape {y.shape}.")
         if y.ndim == 2:
             try:
-                signs = label_signs(y)
+                signs = label_signs(y, missing=True)
             except InputError:
                 if y.shape[1] > 1 or sparse.issparse(y):
                     raise
@@ -49,7 +57,7 @@ class TargetEncoder(NamedTuple):
             else:
                 names = [str(name) for name in y] if isinstance(y, pd.DataFrame) else None
                 encoder = cls(True, signs.shape[1], _no_and_yes(y, signs), names)
-                return encoder, (signs > 0).view(np.uint8)
+                return encoder, labels_of(signs)
         Y, classes = one_hot(y)
         return cls(False, len(classes), classes), Y
 
@@ -65,7 +73,7 @@ class TargetEncoder(NamedTuple):
         return list(self.label_names or numbered("y", self.n_labels))
 
     def encode(self, y: Any) -> np.ndarray:
-        """Return more rows' labels as uint8, (n_rows, n_labels), matched by name if possible."""
+        """Return more rows' labels in the form that `learn` does, matched by name if possible."""
         y, lists = _table_or_tags(y)
         if lists is not None:
             return tag_matrix(lists, self.names)[0]
@@ -75,7 +83,7 @@ class TargetEncoder(NamedTuple):
             if found and (missing := [name for name in wanted if name not in found]):
                 raise InputError(f"y lacks the model's labels {show_some(missing)}.")
             y = y[[found[name] for name in wanted]] if found else y
-        return label_matrix(y)
+        return label_matrix(y, missing=True)
 
     def decide(self, scores: np.ndarray, thresholds: np.ndarray | float = 0.5) -> np.ndarray:
         """Return uint8, (n_rows, n_labels): 1 above a label's threshold, or for the best class."""
@@ -102,6 +110,7 @@ def _table_or_tags(y: Any) -> tuple[Any, list[list[str]] | None]:
     """Return y as an array, frame or sparse matrix; or else None, and each row's tags."""
     if sparse.issparse(y) or isinstance(y, pd.DataFrame):
         return y, None
+    y = unmasked(y)
     if not isinstance(y, list | tuple | pd.Series):
         y = np.asarray(y)
         if y.dtype.kind not in "OU" or not y.ndim:
@@ -132,9 +141,9 @@ def _is_table(rows: Any, in_cells: bool) -> bool:
     table = np.asarray(rows)
     if not in_cells and (lengths == {1} or table.dtype.kind in "biuf" or table.ndim > 2):
         return True
-    cells = {tidy(as_text(cell)).lower() for cell in pd.unique(table.ravel())}
+    cells = {tidy(as_text(cell)).lower() for cell in pd.unique(table[~pd.isna(table)])}
     is_label = [cell in LABEL_WORDS or cell in ("0", "1", "-1") for cell in cells]
-    return all(is_label) if in_cells else any(is_label)
+    return all(is_label) if in_cells or not cells else any(is_label)
 
 
 def _tag(tag: Any, row: int) -> str:
@@ -146,7 +155,7 @@ def _tag(tag: Any, row: int) -> str:
 def _no_and_yes(y: Any, signs: np.ndarray) -> np.ndarray:
     """Return what `predict` gives for an absent label and for a present one."""
     dtype = y.dtype if isinstance(y, np.ndarray) and y.dtype.kind in "biuf" else np.int64
-    if signs.min() < 0 and signs.all():
+    if (signs == -1).any() and signs.all():
         return np.array([-1, 1], dtype)
     if signs.shape[1] == 1 and not sparse.issparse(y):
         # scikit-learn scores one column as a binary target, so it must be in the same words.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mldf.core.errors import InputError
-from mldf.core.matrices import is_frame
+from mldf.core.matrices import is_frame, unmasked
 from mldf.encoding.labels import label_matrix
 from mldf.measures import MEASURES, find_measure
 
@@ -20,7 +20,7 @@ def evaluate(
     Parameters
     ----------
     Y : array or data frame of shape (n_rows, n_labels)
-        The true labels, as 0 and 1.
+        The true labels, as 0 and 1. One that is NaN, NA or masked is unknown, and does not count.
     scores : array or data frame of shape (n_rows, n_labels)
         Higher means likelier. Only "brier" needs them to lie between 0 and 1. If `Y` is a data
         frame too, columns are matched by name.
@@ -53,8 +53,8 @@ def evaluate(
     if np.ndim(Y) != 2:
         raise InputError(f"Y must be rows × labels; got shape {np.shape(Y)}.")
     scores, predictions = _in_order_of(Y, scores), _in_order_of(Y, predictions)
-    Y = label_matrix(Y)
-    P = np.asarray(scores.toarray() if sparse.issparse(scores) else scores, np.float64)
+    Y = label_matrix(Y, missing=True)
+    P = np.asarray(scores.toarray() if sparse.issparse(scores) else unmasked(scores), np.float64)
     decided = P if predictions is None else label_matrix(predictions)
     for name, matrix in (("scores", P), ("predictions", decided)):
         if matrix.shape != Y.shape or not Y.size:

@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from mldf.core.gaps import known_cells, positives
+
 _BLOCK_CELLS = 1 << 15  # bounds the scratch memory of a confidence
 
 
@@ -15,6 +17,7 @@ class Measure:
 
     In every method, `Y` holds the true 0/1 labels and `P` the scores, both (n_rows, n_labels), and
     `weights` is (n_rows,). A measure that takes predictions reads them as `P > 0.5`.
+    Where `Y` is NaN the label is unknown, and the unit is measured as if that cell were not there.
     """
 
     name: str
@@ -35,8 +38,32 @@ class Measure:
         """Return one value per unit; NaN for a unit that the measure leaves out."""
         if self.unit == "pooled":
             weights = None if weights is None else weights.repeat(Y.shape[1])
-            return self._values(Y.reshape(-1, 1), P.reshape(-1, 1), weights)
-        return self._values(Y, P, weights) if self.unit == "label" else self._values(Y, P)
+            Y, P = Y.reshape(-1, 1), P.reshape(-1, 1)
+        known = known_cells(Y)
+        if known is None:
+            return self._values(Y, P) if self.unit == "row" else self._values(Y, P, weights)
+        if self.unit == "row":
+            return self._of_known_labels(positives(Y), P, known)
+        return self._of_known_rows(positives(Y), P, known, weights)
+
+    def _of_known_labels(self, Y: np.ndarray, P: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Rows with equally many known labels are measured together, closed up to that width."""
+        values, widths = np.full(len(Y), np.nan), known.sum(axis=1)
+        for width in np.unique(widths[widths > 0]):
+            rows = np.flatnonzero(widths == width)
+            closed_up = (each[rows][known[rows]].reshape(len(rows), width) for each in (Y, P))
+            values[rows] = self._values(*closed_up)
+        return values
+
+    def _of_known_rows(
+        self, Y: np.ndarray, P: np.ndarray, known: np.ndarray, weights: np.ndarray | None
+    ) -> np.ndarray:
+        values = np.full(Y.shape[1], np.nan)
+        for label, rows in enumerate(known.T if weights is None else known.T & (weights > 0)):
+            if rows.any():
+                of_rows = None if weights is None else weights[rows]
+                (values[label],) = self._values(Y[rows, label, None], P[rows, label, None], of_rows)
+        return values
 
     def mean(self, unit_values: np.ndarray, weights: np.ndarray | None = None) -> float:
         """Return the mean over the units that count; NaN if there are none."""
