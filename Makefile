@@ -5,6 +5,8 @@ BASELINE := reports/regression-baseline.csv
 
 export MLFLOW_DISABLE_TELEMETRY := true
 export MLFLOW_MODEL_CATALOG_URI :=
+# Every job and many tests start a new Python, which would compile the package each time.
+unexport PYTHONDONTWRITEBYTECODE
 
 # A virtual environment holds absolute paths, so one that was moved or copied is made anew.
 ifneq ($(shell cat $(INSTALLED) 2>/dev/null || pwd -P),$(shell pwd -P))
@@ -12,7 +14,7 @@ MOVED := --clear
 .PHONY: $(INSTALLED)
 endif
 
-.PHONY: run test ui install lint bounds regression accept-regression regression-study check-slurm check-versions pins
+.PHONY: run test ui published publish install lint bounds regression accept-regression regression-study check-slurm check-versions pins
 
 run: install
 	.venv/bin/mldf reproduce $(ARGS)
@@ -22,6 +24,13 @@ test: install
 
 ui: install
 	.venv/bin/mldf ui $(ARGS)
+
+published: install
+	$(PY) -m benchmarks.publish --rebuild
+	.venv/bin/mldf ui $(ARGS)
+
+publish: install
+	$(PY) -m benchmarks.publish $(ARGS)
 
 lint: install
 	$(PY) -m ruff check .

@@ -1,7 +1,7 @@
-"""Run the paper's study on the datasets that we hold, and copy its report to reports/published/.
+"""Continue the published run, and put its results and report in reports/published/.
 
-Finished jobs are kept, so the command can be run again after an interruption. It also writes the
-tables of docs/results.md and the README. Run it from the top of a checkout.
+It starts from the results that are packed there, so only missing or outdated jobs run. It also
+writes the tables of docs/results.md and the README. Run it from the top of a checkout.
 """
 
 import shlex
@@ -13,45 +13,44 @@ from pathlib import Path
 import click
 
 from benchmarks.common import publish, table
+from benchmarks.packed import pack, unpack
 from mldf.core.files import write_text
 from mldf.report import formats, render, wording
-from mldf.study.config import load_config
+from mldf.study.paper.figures import DATASETS
 from mldf.study.results import Result, Study
 from mldf.study.store import load_study
 
-CONFIG, SOURCE, PUBLISHED = "config/paper.yaml", Path("reports/paper"), Path("reports/published")
-DATASETS = (
-    "datasets=[cal500, enron, image, scene, yeast, "
-    "{name: corel16k-s1, repeats: 3}, {name: corel16k-s2, repeats: 3}]"
-)
-ARGUMENTS = ["--configfile", CONFIG, "--config", DATASETS]
+SOURCE, PUBLISHED = Path("reports/reproduction"), Path("reports/published")
+ARCHIVE = "results.tar.xz"
+ARGUMENTS = ["--configfile", "config/published.yaml"]
 COPIED = ("*.csv", "tables/**/*.*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
-QUOTED_TABLES = ("verdicts", "ranks", "average_precision")
-JOB_COLUMNS = ("dataset", "method", "split", "status", "wall_seconds", "peak_memory_mb", "commit")
+QUOTED_TABLES = {
+    "results.md": ("verdicts", "paper-reproduced", "ranks", "average_precision"),
+    "../README.md": ("verdicts",),
+}
+JOB_COLUMNS = ("dataset", "method", "split", "status", "cpu_seconds", "peak_memory_mb", "commit")
 
 HEAD = """\
 # Our reproduction of multi-label deep forest
 
 {summary} **{absent} were not run.**
-[The manual](../../docs/results.md) says what these results mean, and how far to trust the times.
+[The manual](../../docs/results.md) says what these results mean.
 
 {facts}
 
 [`results.csv`](results.csv) has every score, and [`jobs.csv`](jobs.csv) each job's time, memory and
-commit. [The report's page](../../docs/report.md#files) describes the other files.
-`python -m benchmarks.publish` runs the command and writes this folder.
+commit. [The report's page](../../docs/report.md#files) describes the other files. `make published`
+rebuilds the report from [the packed result files](results.tar.xz) and opens them in MLflow.
 """
 
 
 def jobs(study: Study) -> list[Result]:
-    """Every fit once. The reuse ablation only gathers those of the comparison."""
-    fitted = (results for name, results in study.ablations.items() if name != "feature_reuse")
-    return [*study.comparison, *(result for results in fitted for result in results)]
+    return [*study.comparison, *(result for found in study.ablations.values() for result in found)]
 
 
 def job_rows(study: Study) -> list[tuple[object, ...]]:
     def row(job: Result) -> tuple[object, ...]:
-        cost = round(job.wall_seconds, 2), round(job.peak_memory_mb)
+        cost = round(job.cpu_seconds or 0, 2), round(job.peak_memory_mb)
         return job.dataset, job.method, job.split, job.status, *cost, job.provenance["commit"][:8]
 
     return [JOB_COLUMNS, *map(row, jobs(study))]
@@ -61,14 +60,15 @@ def front_page(study: Study) -> str:
     results = sorted(jobs(study), key=lambda job: job.started)
     commits = dict.fromkeys(f"`{job.provenance['commit'][:8]}`" for job in results)
     machines = {"{cpu}, {cores} cores, {memory}".format(**job.provenance) for job in results}
-    seconds = sum(job.wall_seconds for job in results)
+    seconds = sum(job.cpu_seconds or 0 for job in results)
     facts = [
         ["Command", f"`{shlex.join(['snakemake', *ARGUMENTS])}`"],
         ["Commit" if len(commits) == 1 else "Commits", ", ".join(commits)],
         ["Hardware", "; ".join(sorted(machines))],
-        ["Total time", f"{wording.duration(seconds)}, summed over {len(results)} one-thread jobs"],
+        ["Jobs", f"{len(results):,} of {len(study.plan.jobs):,} finished, each on one thread"],
+        ["CPU time", wording.duration(seconds)],
     ]
-    absent = [name for name in load_config([Path(CONFIG)]).datasets if name not in study.datasets]
+    absent = [name for name in DATASETS if name not in study.datasets]
     _, summary, report = (SOURCE / "report.md").read_text("utf-8").split("\n\n", 2)
     head = HEAD.format(
         summary=summary, absent=wording.listed(absent), facts=table(["Run", ""], facts, 2)
@@ -81,6 +81,7 @@ def copy_report(study: Study) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     write_text(draft / "README.md", front_page(study))
     write_text(draft / "jobs.csv", formats.csv_text(job_rows(study)))
+    pack(SOURCE, draft / ARCHIVE)
     for path in (path for pattern in COPIED for path in SOURCE.glob(pattern)):
         (copy := draft / path.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
@@ -88,17 +89,27 @@ def copy_report(study: Study) -> None:
     draft.rename(PUBLISHED)
 
 
+def quoted(name: str) -> str:
+    return (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip()
+
+
 @click.command(help=__doc__)
-@click.option("--so-far", is_flag=True, help="Run nothing, and publish what has finished.")
-def main(so_far: bool) -> None:
-    if not so_far:
+@click.option("--so-far", is_flag=True, help="Fit nothing, and publish what has finished.")
+@click.option("--rebuild", is_flag=True, help=f"Only make {SOURCE}/ and log it to MLflow.")
+def main(so_far: bool, rebuild: bool) -> None:
+    if (PUBLISHED / ARCHIVE).exists():
+        unpack(PUBLISHED / ARCHIVE, SOURCE)
+    if so_far or rebuild:
+        print(f"The report is {render(SOURCE)}", flush=True)
+    else:
         subprocess.run([sys.executable, "-m", "snakemake", *ARGUMENTS], check=True)
-    render(SOURCE)
+    if rebuild:
+        subprocess.run([sys.executable, "-m", "mldf", "track", SOURCE], check=True)
+        return
     copy_report(load_study(SOURCE))
-    for name in QUOTED_TABLES:
-        publish("results.md", name, (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip())
-    _, verdicts, _ = (PUBLISHED / "tables/verdicts.md").read_text("utf-8").split("\n\n")
-    publish("../README.md", "verdicts", verdicts)
+    for page, names in QUOTED_TABLES.items():
+        for name in names:
+            publish(page, name, quoted(name))
 
 
 if __name__ == "__main__":
