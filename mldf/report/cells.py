@@ -12,7 +12,7 @@ NOT_RUN = "not run"
 TALLY = "W / T / L"
 _FOOTNOTES = {
     APPROXIMATE: "An approximation of the method.",
-    INCOMPLETE: "From fewer splits than planned.",
+    INCOMPLETE: "From fewer splits than the dataset has.",
     WALL_CLOCK: "Wall-clock seconds, from results stored before CPU time was recorded.",
 }
 

@@ -11,6 +11,7 @@ from typing import Any
 from mldf.core.errors import InputError
 from mldf.core.spelling import unknown
 from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
+from mldf.methods import REUSE_VARIANTS
 from mldf.study.config_files import merge, read_layers
 from mldf.study.config_methods import MethodEntry, check_method, method_entries
 from mldf.study.measuring import check_measure, describe_measure, read_measures
@@ -62,6 +63,14 @@ class Config:
     title: str = ""
     reference: str = ""
 
+    def splits_of(self, dataset: str, method: str) -> int:
+        """Return how many of a dataset's splits a method or an ablation runs on."""
+        if method == "feature_reuse":
+            return min(self.splits_of(dataset, variant) for variant in REUSE_VARIANTS)
+        data = self.datasets[dataset]
+        most = self.methods[method].most_repeats_on(dataset) if method in self.methods else None
+        return min(data.splits, count_splits(data.protocol, int(most))) if most else data.splits
+
 
 def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
     """Read `--configfile` and `--config`. With neither, this is the default study."""
@@ -86,12 +95,16 @@ def load_config(files: Sequence[Path] = (), overrides: Mapping[str, Any] | None 
     _refuse_twins("measure", [measure["name"] for measure in measures])
     if "reference" in written and written["reference"] not in names:
         raise InputError(f"reference: {unknown('method', written['reference'], names)}")
+    known = _known_datasets(layers)
+    for method in methods:
+        if isinstance(method.most_repeats, dict):
+            _refuse_unknown(f"method {method.name!r}, repeats", method.most_repeats, known)
     return Config(
         study=written["study"],
         protocol=protocol,
         datasets={entry.name: entry for entry in datasets},
         methods={entry.name: entry for entry in methods},
-        ablations=_ablations(written.get("ablations") or {}, datasets, layers),
+        ablations=_ablations(written.get("ablations") or {}, datasets, known),
         time_limit=written.get("time_limit"),
         retry_failed=retry_failed,
         written=written,
@@ -117,6 +130,11 @@ def manifest_of(config: Config) -> StudyManifest:
         columns = {key: entry.options.get(key) for key in ("groups", "split_column")}
         return entry.protocol | {key: column for key, column in columns.items() if column}
 
+    def fewer_splits(entry: DatasetEntry) -> dict[str, int]:
+        names = (*config.methods, *config.ablations)
+        splits = {name: config.splits_of(entry.name, name) for name in names}
+        return {name: count for name, count in splits.items() if count < entry.splits}
+
     return StudyManifest(
         study=config.study,
         protocol=config.protocol,
@@ -129,6 +147,7 @@ def manifest_of(config: Config) -> StudyManifest:
         measures=[describe_measure(measure) for measure in config.measures],
         protocols={name: protocol(entry) for name, entry in config.datasets.items()},
         descriptions={name: entry.description for name, entry in config.methods.items()},
+        fewer_splits={name: fewer_splits(entry) for name, entry in config.datasets.items()},
     )
 
 
@@ -212,19 +231,27 @@ def _locate(written: str, folders: list[Path]) -> Path:
     return next(iter(found.values()))
 
 
-def _ablations(
-    written: dict[str, list[str]], datasets: list[DatasetEntry], layers: list[dict[str, Any]]
-) -> dict[str, list[str]]:
+def _known_datasets(layers: list[dict[str, Any]]) -> list[str]:
     # A dataset that `--config` took out of the study is no misspelling.
     known = dict.fromkeys([*BUILT_IN, *CATALOGUE])
     for layer in layers:
         for item in layer["datasets"] if isinstance(layer.get("datasets"), list) else ():
             known[str(item.get("name") if isinstance(item, dict) else item)] = None
+    return list(known)
+
+
+def _refuse_unknown(place: str, datasets: Iterable[str], known: list[str]) -> None:
+    for name in datasets:
+        if name not in known:
+            raise InputError(f"{place}: {unknown('dataset', str(name), known)}")
+
+
+def _ablations(
+    written: dict[str, list[str]], datasets: list[DatasetEntry], known: list[str]
+) -> dict[str, list[str]]:
     ablations = {}
     for ablation, names in written.items():
-        for name in names:
-            if name not in known:
-                raise InputError(f"ablations, {ablation}: {unknown('dataset', name, known)}")
+        _refuse_unknown(f"ablations, {ablation}", names, known)
         if present := [entry.name for entry in datasets if entry.name in names]:
             ablations[ablation] = present
     return ablations

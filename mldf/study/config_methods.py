@@ -24,6 +24,11 @@ class MethodEntry:
     settings: dict[str, Any] = field(default_factory=dict)
     built_in: str | None = None  # the built-in method that it is, or is a variant of
     description: str = ""  # one line
+    most_repeats: int | dict[str, int] | None = None  # on every dataset, or on the named ones
+
+    def most_repeats_on(self, dataset: str) -> int | None:
+        most = self.most_repeats
+        return most.get(dataset) if isinstance(most, dict) else most
 
 
 def method_entries(
@@ -63,6 +68,7 @@ def method_entries(
             settings,
             built_in,
             _describe(summary, params, settings),
+            entry.get("repeats"),
         )
 
     return [method(swept) for swept in combinations(entry.get("sweep", {}))]

@@ -61,7 +61,7 @@ class StudyPlan:
         config = self.config
         fingerprint = self._fingerprints[dataset][method.name] = self._fingerprint(dataset, method)
         wants_model = bool(config.written.get("log_models")) and method.name in config.methods
-        for split in range(config.datasets[dataset].splits):
+        for split in range(config.splits_of(dataset, method.name)):
             self.fits[dataset, method.name, split] = FitJob(
                 data=self.datasets[dataset],
                 method=method.name,
@@ -112,7 +112,7 @@ class StudyPlan:
         return self._adopted.get(whole, whole)
 
     def _may_fit(self, dataset: str, method: MethodEntry) -> bool:
-        splits = range(self.config.datasets[dataset].splits)
+        splits = range(self.config.splits_of(dataset, method.name))
         paths = (store.result_path(self.folder, dataset, method.name, split) for split in splits)
         is_same_config = self._earlier is not None and self._earlier.config == self.config.written
         return not (is_same_config and all(path.exists() for path in paths))

@@ -71,10 +71,26 @@ class StudyManifest:
     # Every dataset's protocol. Beside the config's keys, it names any `groups` or `split_column`.
     protocols: dict[str, dict[str, Any]] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)  # by method, one line; format 2
+    # dataset -> method or ablation -> its number of splits, where that is below the dataset's
+    fewer_splits: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _set(self, measures=[_record(MeasureEntry, each) for each in self.measures])
         _set(self, protocols=dict.fromkeys(self.splits, self.protocol) | self.protocols)
+
+    def splits_of(self, dataset: str, method: str) -> int:
+        """Return how many splits a method or an ablation has on a dataset: always the first."""
+        return self.fewer_splits.get(dataset, {}).get(method, self.splits[dataset])
+
+    @property
+    def jobs(self) -> list[tuple[str, str, int]]:
+        """The dataset, method or ablation, and split of every result that is planned."""
+        return [
+            (dataset, method, split)
+            for dataset in self.splits
+            for method in (*self.methods, *(a for a, on in self.ablations.items() if dataset in on))
+            for split in range(self.splits_of(dataset, method))
+        ]
 
 
 @dataclass(frozen=True)

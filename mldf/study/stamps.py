@@ -69,7 +69,7 @@ class Stamps:
                 if job.data is data:
                     self._ask_fit(job, facts.checksum if facts else None)
         for dataset in plan.config.ablations.get("feature_reuse", ()):
-            for split in range(plan.config.datasets[dataset].splits):
+            for split in range(plan.config.splits_of(dataset, "feature_reuse")):
                 self._ask_feature_reuse(dataset, split)
 
     def ask_report(self, is_marked: bool, software: object) -> Path | None:

@@ -130,15 +130,14 @@ def load_study(folder: Location) -> Study:
 
     comparison = current(
         result_path(folder, dataset, method, split)
-        for dataset, splits in plan.splits.items()
-        for method in plan.methods
-        for split in range(splits)
+        for dataset, method, split in plan.jobs
+        if method in plan.methods
     )
     ablations = {
         ablation: current(
             ablation_path(folder, ablation, dataset, split)
             for dataset in datasets
-            for split in range(plan.splits[dataset])
+            for split in range(plan.splits_of(dataset, ablation))
         )
         for ablation, datasets in plan.ablations.items()
     }

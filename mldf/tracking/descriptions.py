@@ -49,7 +49,7 @@ def of_study(plan: StudyManifest, means: Means | None) -> str:
 
 def of_summary(plan: StudyManifest, results: list[Result], metrics: Mapping[str, float]) -> str:
     first, good = results[0], [result for result in results if result.status == "ok"]
-    planned = plan.splits[first.dataset]
+    planned = plan.splits_of(first.dataset, first.method)
     splits = _count(planned, "split")
     splits = splits if len(good) == planned else f"the {len(good)} of {splits} that have scores"
     opening = f"{_subject(first)}: means over {splits}. Each split is a run under this one."

@@ -121,9 +121,7 @@ def study_content(study: Study, folder: Path) -> Content:
     runs = [_summary_run(study, folder, group, results) for group, results in groups.items()]
     means = {group[1:]: run.metrics for group, run in zip(groups, runs, strict=True)}
 
-    planned = len(plan.methods) * sum(plan.splits.values())
-    planned += sum(plan.splits[name] for names in plan.ablations.values() for name in names)
-    finished = sum(map(len, groups.values())) == planned
+    finished = sum(map(len, groups.values())) == len(plan.jobs)
     finished &= not (folder / "OUT-OF-DATE.txt").exists()
     if finished and (folder / "index.html").exists():
         runs.append(_report_run(study, folder, runs))
@@ -203,7 +201,7 @@ def _summary_run(study: Study, folder: Path, group: _Group, results: list[Result
     children = tuple(_split_run(study, folder, group, result) for result in results)
     good = [result for result in results if result.status == "ok"]
     bad = [result for result in results if result.status != "ok"]
-    splits = study.plan.splits[group.dataset]
+    splits = study.plan.splits_of(group.dataset, results[0].method)
     outcome = "incomplete" if len(results) < splits else bad[0].status if bad else "ok"
 
     metrics: dict[str, float] = {"splits_ok": len(good), "splits_failed": len(bad)}

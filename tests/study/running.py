@@ -40,7 +40,7 @@ def run_plan(plan):
     for rule, job in zip(rules, stamps.to_score, strict=True):
         (running.rescore if rule == "rescore" else running.fit)(job)
     for dataset in plan.config.ablations.get("feature_reuse", ()):
-        for split in range(plan.manifest.splits[dataset]):
+        for split in range(plan.manifest.splits_of(dataset, "feature_reuse")):
             parts = [store.read_result(job.result_path) for job in plan.reuse_fits(dataset, split)]
             joined = side_by_side(parts, plan.manifest.fingerprints[dataset]["feature_reuse"])
             path = store.ablation_path(plan.folder, "feature_reuse", dataset, split)

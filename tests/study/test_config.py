@@ -30,9 +30,10 @@ def test_default_study_needs_no_download_and_has_every_ablation():
     assert tuple(config.ablations) == ABLATIONS
 
 
-@pytest.mark.parametrize("name", ["paper.yaml", "regression.yaml"])
+@pytest.mark.parametrize("name", ["paper.yaml", "published.yaml", "regression.yaml"])
 def test_shipped_studies_have_the_default_studys_methods(name):
-    assert load_config([DEFAULT_CONFIG.with_name(name)]).methods == load_config().methods
+    methods = load_config([DEFAULT_CONFIG.with_name(name)]).methods
+    assert methods.keys() >= load_config().methods.keys()
 
 
 def test_a_config_file_inherits_no_protocol_repeats_or_ablations():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mldf.core.errors import InputError
 from mldf.methods import METHODS
 from mldf.study import store
 from mldf.study.resources import minutes
@@ -183,3 +184,27 @@ def test_a_cluster_is_asked_for_the_time_that_the_limit_allows(folder):
     assert asked(time_limit=7200, repeats=2, log_models=True) == [243, 123]
     assert asked(datasets=["mediamill"]) == [240]
     assert asked(datasets=["mediamill"], time_limit=600) == [20]
+
+
+def test_a_method_may_stop_after_fewer_repeats(folder):
+    write_ponds("ponds.csv")
+    bayes = {"name": "bayes", "estimator": "sklearn.naive_bayes.GaussianNB"}
+    settings = {"repeats": 2, "protocol": {"kind": "kfold", "folds": 2}}
+    methods = [bayes, bayes | {"name": "slow", "repeats": {"ponds": 1, "yeast": 2}}]
+    study = run_study(methods=methods, **settings)
+    found = [(result.dataset, result.method, result.split) for result in study.comparison]
+    assert found == study.plan.jobs
+    assert [split for _, method, split in found if method == "slow"] == [0, 1]
+
+    methods[1]["repeats"] = 5
+    assert due(methods=methods, **settings) == {"fit ponds slow 2", "fit ponds slow 3"}
+    methods[1]["repeats"] = {"pond": 1}
+    with pytest.raises(InputError, match=r"method 'slow', repeats: .*'pond'.*ponds"):
+        due(methods=methods)
+
+
+def test_the_reuse_ablation_has_the_splits_that_its_methods_share(folder):
+    write_ponds("ponds.csv")
+    methods, ablations = [{"name": "mldf", "repeats": 1}], {"feature_reuse": ["ponds"]}
+    missing = due(repeats=2, methods=methods, ablations=ablations)
+    assert {job for job in missing if "reuse ponds" in job} == {"feature_reuse ponds 0"}

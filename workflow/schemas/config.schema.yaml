@@ -85,6 +85,12 @@ properties:
         grid_measure: {description: the name of a measure, type: string, minLength: 1}
         grid_folds: {$ref: "#/$defs/folds"}
         per_label: {description: true or false, type: boolean}
+        repeats:
+          description: "a whole number from 1 to 1000, or one for each of some datasets, as in {yeast: 3}"
+          type: [integer, object]
+          minimum: 1
+          maximum: 1000
+          additionalProperties: {$ref: "#/$defs/repeats"}
         time_limit: {$ref: "#/$defs/time_limit"}
   ablations:
     description: "a mapping from ablations to lists of datasets, or {} for none"

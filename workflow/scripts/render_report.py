@@ -17,8 +17,7 @@ def render_finished(folder: Path, planned_digest: str, stamp: Path) -> None:
     plan = study.plan
     if manifest_digest(plan) != planned_digest:
         raise InputError(f"{folder}/study.json is not this run's; run again, without --no-hooks")
-    planned = len(plan.methods) * sum(plan.splits.values())
-    planned += sum(plan.splits[name] for names in plan.ablations.values() for name in names)
+    planned = len(plan.jobs)
     results = [*study.comparison, *(each for found in study.ablations.values() for each in found)]
     checksums = {name: facts.checksum for name, facts in study.datasets.items()}
     current = sum(result.data_checksum == checksums.get(result.dataset) for result in results)

@@ -43,14 +43,8 @@ def all_results(study: Study) -> list[Result]:
 
 def _planned_jobs(study: Study) -> dict[tuple[str, str, int], Result | None]:
     """Return each job's result, if it has one, by dataset, method or ablation, and split."""
-    plan = study.plan
     results = {(r.dataset, r.method, r.split): r for r in all_results(study)}
-    return {
-        (dataset, method, split): results.get((dataset, method, split))
-        for dataset, splits in plan.splits.items()
-        for method in [*plan.methods, *(a for a, on in plan.ablations.items() if dataset in on)]
-        for split in range(splits)
-    }
+    return {job: results.get(job) for job in study.plan.jobs}
 
 
 def _departures(result: Result | None) -> Iterator[tuple[str, str]]:

@@ -31,7 +31,7 @@ class _LabelScores:
     support: NDArray[np.float64]  # (n_labels,)
     methods: list[str]
     scores: NDArray[np.float64]  # (n_labels, n_methods); NaN where undefined
-    incomplete: list[str]  # the methods with fewer splits than planned
+    incomplete: list[str]  # the methods with fewer splits than the dataset
 
     @property
     def comparable(self) -> NDArray[np.float64]:
@@ -119,7 +119,7 @@ def _label_table(found: _LabelScores, score: str) -> Table:
     if np.isnan(found.scores).any():
         note += f" {MISSING} The score is undefined, as where no test row has the label."
     if found.incomplete:
-        note += f" From fewer splits than planned: {wording.listed(found.incomplete)}."
+        note += f" From fewer splits than the dataset has: {wording.listed(found.incomplete)}."
     return Table(
         f"labels-{slug(found.dataset)}",
         f"Each label's {score} on {found.dataset}",

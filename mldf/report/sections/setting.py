@@ -23,7 +23,8 @@ def summary(study: Study) -> str:
     protocols = {_protocol(plan.protocols[dataset]) for dataset in plan.splits}
     if len(protocols) != 1:
         return f"{text}, each split in its own way."
-    fewest, most = min(plan.splits.values()), max(plan.splits.values())
+    counts = [plan.splits_of(dataset, method) for dataset in plan.splits for method in plan.methods]
+    fewest, most = min(counts), max(counts)
     splits = wording.count(most, "split") if fewest == most else f"{fewest} to {most} splits"
     return f"{text}, by {protocols.pop()} ({splits}{' of each' if len(plan.splits) > 1 else ''})."
 
