@@ -46,8 +46,9 @@ class Estimator(BaseEstimator):
         for name in ("_fitted", "feature_names_in_", "source_"):
             self.__dict__.pop(name, None)
         self._validate_params()
+        text_encoder = getattr(self, "text_encoder", None)
         if is_frame(X):
-            self.table_encoder_ = TableEncoder.learn(X)
+            self.table_encoder_ = TableEncoder.learn(X, text_encoder=text_encoder)
             self.n_features_in_ = self.table_encoder_.n_inputs
             if all(isinstance(name, str) for name in column_names(X)):
                 self.feature_names_in_ = np.asarray(column_names(X), dtype=object)
@@ -55,7 +56,8 @@ class Estimator(BaseEstimator):
         else:
             X = float_matrix(X, self, reset=True)
             self.table_encoder_ = TableEncoder(X.shape[1], None, {})
-        self._rescaling = Rescaling.learn(X, shared=scanned)
+        exempt = self.table_encoder_.unscaled_blocks
+        self._rescaling = Rescaling.learn(X, shared=scanned, exempt=exempt)
         return self._rescaled(X)
 
     def _features(self, X: Any) -> Matrix:

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.storage import require, stored
-from mldf.tables.cells import MISSING, distinct, match, show, usual_spellings
+from mldf.tables.cells import MISSING, distinct, match, usual_spellings
 
 # The other marks of a missing value are also names, such as Namibia's NA.
 _NEVER_NAMES = MISSING - {"NA", "NAN", "NULL", "null"}
-_MANY_VALUES = 20
 
 
 @stored("categories", role="column encoder")
@@ -32,15 +30,21 @@ class Categories(NamedTuple):
         if isinstance(column.dtype, pd.CategoricalDtype):
             return cls(texts, declared=True)
         counts = dict(zip(texts, np.bincount(codes[codes >= 0]).tolist(), strict=True))
-        values = sorted(set(usual_spellings(counts).values()))
-        _refuse_free_text(column.name, values, sum(counts.values()))
-        return cls(values)
+        return cls(sorted(set(usual_spellings(counts).values())))
 
     def relearn(self, column: pd.Series) -> Self:
         if self.declared:
             return self
         seen = [self.values[code] for code in np.unique(self.codes(column)) if code >= 0]
         return self._replace(values=seen or self.values[:1])
+
+    @property
+    def kind(self) -> str:
+        return "categories"
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        return [("categories", len(self.values) - (len(self.values) == 2))]
 
     def output_names(self, name: str) -> list[str]:
         shown = self.values[1:] if len(self.values) == 2 else self.values
@@ -72,15 +76,3 @@ class Categories(NamedTuple):
 def as_categories(column: pd.Series) -> pd.Series:
     """Return the column as categories, exactly as written."""
     return pd.Series(pd.Categorical.from_codes(*distinct(column, _NEVER_NAMES)), name=column.name)
-
-
-def _refuse_free_text(name: object, texts: list[str], n_values: int) -> None:
-    words = np.mean([len(text.split()) for text in texts])
-    length = np.mean([len(text) for text in texts])
-    seldom_repeats = 2 * len(texts) > n_values
-    many = len(texts) >= _MANY_VALUES
-    if (seldom_repeats and (many or words >= 3 or length > 40)) or (many and words >= 6):
-        raise InputError(
-            f"column {show(name)} holds free text ({len(texts):,} different values in "
-            f"{n_values:,} rows); drop it, or mark it as the identifier or as categorical"
-        )

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from mldf.encoding.dates import DATE
+from mldf.encoding.date_spellings import date_fields
 from mldf.encoding.numbers import quantities
 from mldf.storage import stored
 from mldf.tables.cells import distinct, named_like_identifier, numbers_of
@@ -21,6 +21,14 @@ class Identifier(NamedTuple):
 
     def relearn(self, column: pd.Series) -> Self:
         return self
+
+    @property
+    def kind(self) -> str:
+        return "identifier"
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        return []
 
     def output_names(self, name: str) -> list[str]:
         return []
@@ -47,14 +55,14 @@ def is_identifier(column: pd.Series) -> bool:
         return all(number.is_integer() for number in numbers)
     if isinstance(column.dtype, pd.CategoricalDtype) and len(column) >= _ENOUGH_ROWS:
         return True
-    if 2 * len(numbers) >= len(texts) or quantities(texts).any() or any(map(_is_no_key, texts)):
+    if 2 * len(numbers) >= len(texts) or any(map(_is_no_key, texts)) or quantities(texts).any():
         return False
     numbered = all(re.search(r"\d", text) for text in texts)
     return len(column) >= (5 if numbered else _ENOUGH_ROWS)
 
 
 def _is_no_key(text: str) -> bool:
-    if len(text.split()) > 1 or DATE.fullmatch(text):
+    if len(text.split()) > 1 or date_fields(text):
         return True
     # Scripts that put no spaces between words must not pass for keys.
     return not (text.isascii() or re.search(r"\d", text))

@@ -1,20 +1,40 @@
 """Deciding what kind a column is. A new kind is a file like `categories.py`, and a line here."""
 
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Protocol, Self
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.core.spelling import unknown
+from mldf.encoding.amounts import Amounts, holds_amounts
 from mldf.encoding.categories import Categories
-from mldf.encoding.dates import holds_dates
+from mldf.encoding.dates import DATE_KINDS, Dates, share_of_dates
 from mldf.encoding.identifiers import Identifier, is_identifier
+from mldf.encoding.lists import Items, look_like_lists
 from mldf.encoding.numbers import holds_numbers, stored_as_numbers
-from mldf.tables.cells import named_like_identifier, show
+from mldf.encoding.text.column import Text, are_molecules, is_free_text
+from mldf.encoding.times import Times, are_times_of_day
+from mldf.encoding.vectors import Vectors, holds_vectors, is_cut_short
+from mldf.tables.cells import distinct, named_like_identifier, show
+
+_FEW_TIMES = 20  # fewer times of day than this are a timetable's categories
 
 
 class ColumnEncoder(Protocol):
     """What was learnt of one column that is not plain numbers."""
+
+    @property
+    def kind(self) -> str:
+        """The kind's name, for users."""
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        """The kind and the width of each `Block` of its features, in order."""
 
     def relearn(self, column: pd.Series) -> Self:
         """Return an encoder of the same kind that knows these rows only."""
@@ -29,18 +49,86 @@ class ColumnEncoder(Protocol):
         """Check the fields of an encoder from a model file."""
 
 
-def learn_column(column: pd.Series) -> ColumnEncoder | None:
+# The kinds that a column can be said to be. Numbers and categories are said by its type.
+NAMED_KINDS: dict[str, Callable[[pd.Series], ColumnEncoder]] = {
+    "text": Text.learn,
+    "list": Items.learn,
+    "vector": Vectors.learn,
+    "amount": Amounts.learn,
+    **{kind: partial(Dates.learn, day_first=order) for kind, order in DATE_KINDS.items()},
+    "time": lambda _: Times(is_duration=False),
+    "duration": lambda _: Times(is_duration=True),
+}
+
+
+def learn_column(
+    column: pd.Series, kind: str | None = None, day_first: bool | None = None
+) -> ColumnEncoder | None:
     """Return the column's encoder, or None for numbers. What fits no kind is refused by name."""
-    if stored_as_numbers(column) and not named_like_identifier(str(column.name)):
-        return None
-    if is_identifier(column):
-        return Identifier()
+    if kind is not None:
+        if not isinstance(kind, str) or kind not in NAMED_KINDS:
+            raise InputError(f"column {show(column.name)}: {unknown('kind', kind, NAMED_KINDS)}")
+        return NAMED_KINDS[kind](column)
+    if stored_as_numbers(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        may_be_key = not stored_as_numbers(column) or named_like_identifier(str(column.name))
+        if may_be_key and is_identifier(column):
+            return Identifier()
+        return None if holds_numbers(column) else Categories.learn(column)
     if column.dtype.kind == "c":
         raise InputError(
             f"column {show(column.name)} holds complex numbers, which are not supported"
         )
-    if holds_dates(column):
+    if column.dtype.kind == "M":
+        return Dates.learn(column, day_first)
+    if column.dtype.kind == "m" or infer_dtype(column) == "timedelta":
+        return Times(is_duration=True)
+    if _holds_collections(column):
+        return Vectors.learn(column) if holds_vectors(column) else Items.learn(column)
+    return _learn_from_text(column, day_first)
+
+
+def _holds_collections(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.StringDtype) or infer_dtype(column) == "string":
+        return False
+    types = set(map(type, column.tolist()))
+    if any(issubclass(each, Mapping) for each in types):
         raise InputError(
-            f"column {show(column.name)} holds dates or times; make them numbers or drop it"
+            f"column {show(column.name)} holds records; give each of their fields a column, or "
+            "drop it"
         )
-    return None if holds_numbers(column) else Categories.learn(column)
+    return any(issubclass(each, Collection) and not issubclass(each, str | bytes) for each in types)
+
+
+def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder | None:
+    codes, values = distinct(column)
+    like_key = named_like_identifier(str(column.name))
+    if not values:
+        return None
+    if like_key and is_identifier(column):
+        return Identifier()
+    if (dates := share_of_dates(values)) == 1:
+        return Dates.learn(column, day_first)
+    varied = is_free_text(values, np.count_nonzero(codes >= 0))
+    if (varied or len(values) >= _FEW_TIMES) and are_times_of_day(values):
+        return Times(is_duration=False)
+    if varied and (is_cut_short(values[0]) or holds_vectors(column)):
+        return Vectors.learn(column)
+    if varied and are_molecules(values):
+        return Text.learn(column)
+    lists = varied and look_like_lists(values)
+    if not lists and is_identifier(column):
+        return Identifier()
+    try:
+        if holds_numbers(column):
+            return None
+    except InputError:
+        if not holds_amounts(column):
+            raise
+        return Amounts.learn(column)
+    categories = Categories.learn(column)
+    # Spellings of one category count once here, and "NA" may be a name.
+    if like_key or not is_free_text(categories.values, np.sum(categories.codes(column) >= 0)):
+        return categories
+    if dates > 0.9:
+        return Dates.learn(column, day_first)  # which names the cell that is no date
+    return Items.learn(column) if lists else Text.learn(column)

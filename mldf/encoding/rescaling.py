@@ -4,13 +4,14 @@ Our learners, and many others, compute in float32. Such a feature is shifted and
 every other is left as it is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from mldf.core.matrices import Matrix
+from mldf.encoding.blocks import Block
 from mldf.storage import require, stored
 from mldf.tables.limits import check_shape
 
@@ -33,10 +34,15 @@ class Rescaling(NamedTuple):
     scales: np.ndarray  # (n,), float64: powers of two, which round nothing
 
     @classmethod
-    def learn(cls, X: Matrix, *, shared: bool = False) -> Self | None:
+    def learn(cls, X: Matrix, *, shared: bool = False, exempt: Sequence[Block] = ()) -> Self | None:
         """Return None if no feature needs it. With `shared`, as for pixels, all move alike."""
         if X.dtype != np.float64:
             return None
+        if exempt:
+            spans = [np.arange(block.start, block.stop) for block in exempt]
+            others = np.delete(np.arange(X.shape[1]), np.concatenate(spans))
+            learnt = cls.learn(X[:, others]) if len(others) else None
+            return learnt and learnt._replace(features=others[learnt.features].astype(np.int64))
         with np.errstate(over="ignore", invalid="ignore"):
             cures = ((feature, _cure(values)) for feature, values in _features_that_lose(X))
             found = {feature: cure for feature, cure in cures if cure != (0, 1)}

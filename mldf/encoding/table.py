@@ -1,6 +1,8 @@
 """The one owner of what is known about a table's columns."""
 
-from typing import NamedTuple, Self
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -8,16 +10,18 @@ from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix, to_dense
+from mldf.encoding.blocks import SPARSE_KINDS, Block
 from mldf.encoding.categories import Categories
 from mldf.encoding.identifiers import Identifier
-from mldf.encoding.kinds import ColumnEncoder, learn_column
+from mldf.encoding.kinds import NAMED_KINDS, ColumnEncoder, learn_column
 from mldf.encoding.numbers import as_numbers
+from mldf.encoding.text.column import Text
 from mldf.storage import require, stored
 from mldf.tables import frames
-from mldf.tables.cells import named_like_identifier, numbered, show, show_some
-from mldf.tables.limits import check_shape
+from mldf.tables.cells import named_like_identifier, numbered, show, show_some, tidy
+from mldf.tables.limits import MAX_COLUMNS, check_shape
 
-_MOST_DENSE_OUTPUTS = 1000  # of the encoders; with more, the features are sparse
+_MOST_DENSE_CATEGORIES = 1000  # of all columns; with more, the features are sparse
 _MOST_NAME_CHARACTERS = 1 << 30  # a column's name is repeated for each of its categories
 
 
@@ -30,19 +34,29 @@ class TableEncoder(NamedTuple):
     encoders: dict[str, ColumnEncoder]  # by name; every other column is numbers
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame) -> Self:
+    def learn(
+        cls,
+        frame: pd.DataFrame,
+        kinds: Mapping[str, str] | None = None,
+        day_first: bool | None = None,
+        text_encoder: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Find each column's kind, unless `kinds` or the frame's `attrs["kinds"]` name it."""
+        said = _kinds_in_attrs(frame) | dict(kinds or {})
         frame = frames.with_text_names(frame)
-        names, in_doubt = frames.column_names(frame), set(frames.non_numeric(frame))
+        names, in_doubt = frames.column_names(frame), {*frames.non_numeric(frame), *said}
         found = {
-            name: learn_column(frame[name])
-            for name in frame.columns.tolist()
-            if name in in_doubt or (isinstance(name, str) and named_like_identifier(name))
+            name: learn_column(frames.column(frame, name), said.get(name), day_first)
+            for name in names
+            if name in in_doubt or (name in frame.columns and named_like_identifier(name))
         }
         learnt = cls(len(names), names, {n: kind for n, kind in found.items() if kind is not None})
         if not learnt.used_names:
             ids = learnt.identifiers
             besides = f" besides the identifier {show_some(ids)}" if ids else ""
-            raise InputError(f"there is no feature column{besides}")
+            codes = not all(map(named_like_identifier, ids))
+            advice = "; to learn from its characters, mark it as text" if codes else ""
+            raise InputError(f"there is no feature column{besides}{advice}")
         return learnt
 
     @classmethod
@@ -74,13 +88,41 @@ class TableEncoder(NamedTuple):
         return {name: kind.values for name, kind in pairs if isinstance(kind, Categories)}
 
     @property
+    def kinds(self) -> dict[str, str]:
+        """The name of each column's kind."""
+        others = {name: encoder.kind for name, encoder in self.encoders.items()}
+        return dict.fromkeys(self.input_names, "numbers") | others
+
+    @property
+    def has_text(self) -> bool:
+        return any(isinstance(encoder, Text) for encoder in self.encoders.values())
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The encoded features from first to last. A matrix without names has no blocks."""
+        blocks, start = [], 0
+        for name in self.names or ():
+            for kind, width in self._parts(name):
+                if width:
+                    blocks.append(Block(name, kind, start, start + width))
+                    start += width
+        return blocks
+
+    @property
+    def unscaled_blocks(self) -> list[Block]:
+        """The blocks that must not be rescaled, since their rows' lengths mean something."""
+        kinds = SPARSE_KINDS | {"embedding"}
+        has_any = any(part[0] in kinds for each in self.encoders.values() for part in each.parts)
+        return [block for block in self.blocks if block.kind in kinds] if has_any else []
+
+    @property
     def encoded_names(self) -> list[str]:
-        outputs = self._outputs()
+        outputs = {name: encoder.output_names(name) for name, encoder in self.encoders.items()}
         return [each for name in self.input_names for each in outputs.get(name, (name,))]
 
     @property
     def n_encoded(self) -> int:
-        return self.n_inputs + sum(len(names) - 1 for names in self._outputs().values())
+        return self.n_inputs + sum(self._width(name) - 1 for name in self.encoders)
 
     def encode(self, rows: pd.DataFrame | Matrix) -> Matrix:
         """Return the features, (n_rows, n_encoded): CSR if the frame is sparse, or very wide.
@@ -93,7 +135,8 @@ class TableEncoder(NamedTuple):
         given = frames.column_names(frame)
         found = frames.find_names(used, given)
         if missing := [name for name in used if name not in found]:
-            if self.encoders and set(encoded := self.encoded_names) <= set(given):
+            wide_enough = self.encoders and len(given) >= self.n_encoded
+            if wide_enough and set(encoded := self.encoded_names) <= set(given):
                 return self._already_encoded(self.of_numbers(encoded).encode(frame))
             subject = "column {} is" if len(missing) == 1 else "columns {} are"
             raise InputError(f"the model's {subject.format(show_some(missing))} missing")
@@ -107,7 +150,7 @@ class TableEncoder(NamedTuple):
         return X
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return the frame with each column stored as its kind, so that `learn` need not guess."""
+        """Return the frame with each column's kind in its type or `attrs`, so none is guessed."""
         columns = {}
         for name in dict.fromkeys([*frames.non_numeric(frame), *self.categories]):
             encoder = self.encoders.get(name)
@@ -116,7 +159,11 @@ class TableEncoder(NamedTuple):
             elif isinstance(encoder, Categories):
                 codes = encoder.codes(frame[name])
                 columns[name] = pd.Series(pd.Categorical.from_codes(codes, encoder.values))
-        return frames.with_columns(frame, columns)
+        frame = frames.with_columns(frame, columns)
+        pairs = self.encoders.items()
+        if named := {name: each.kind for name, each in pairs if each.kind in NAMED_KINDS}:
+            frame.attrs = frame.attrs | {"kinds": named}
+        return frame
 
     def sum_by_input(self, values: np.ndarray) -> np.ndarray:
         """Turn a value per encoded feature into a value per input column, (n_inputs,)."""
@@ -131,26 +178,33 @@ class TableEncoder(NamedTuple):
         require.that(known, "an encoder has no column")
         for encoder in self.encoders.values():
             require.valid("column encoder", encoder)
-        repeated = sum(len(name) * len(values) for name, values in self.categories.items())
+        require.that(self.n_encoded <= max(n_inputs, MAX_COLUMNS), "there are too many features")
+        repeated = sum(len(name) * self._width(name) for name in self.encoders)
         require.that(repeated <= _MOST_NAME_CHARACTERS, "the columns' names are too long")
         return self.n_encoded
 
-    def _outputs(self) -> dict[str, list[str]]:
-        return {name: encoder.output_names(name) for name, encoder in self.encoders.items()}
+    def _parts(self, name: str) -> list[tuple[str, int]]:
+        return self.encoders[name].parts if name in self.encoders else [("numbers", 1)]
+
+    def _width(self, name: str) -> int:
+        return sum(width for _, width in self._parts(name))
 
     def _owners(self) -> np.ndarray:
         """Return the input column of each encoded feature, (n_encoded,)."""
-        outputs = self._outputs()
-        widths = [len(outputs.get(name, (name,))) for name in self.input_names]
-        return np.repeat(np.arange(self.n_inputs), widths)
+        return np.repeat(np.arange(self.n_inputs), list(map(self._width, self.input_names)))
+
+    def _is_wide(self) -> bool:
+        parts = [part for encoder in self.encoders.values() for part in encoder.parts]
+        n_categories = sum(width for kind, width in parts if kind == "categories")
+        return n_categories > _MOST_DENSE_CATEGORIES or any(k in SPARSE_KINDS for k, _ in parts)
 
     def _encode(self, frame: pd.DataFrame, used: list[str]) -> Matrix:
-        outputs, as_text = self._outputs(), set(frames.non_numeric(frame))
-        thin = frames.is_sparse(frame) or sum(map(len, outputs.values())) > _MOST_DENSE_OUTPUTS
+        as_text, thin = set(frames.non_numeric(frame)), frames.is_sparse(frame) or self._is_wide()
         shape = len(frame), self.n_encoded
         check_shape(*shape, "features", dense=not thin)
         plain: dict[str, int] = {}
-        blocks, position = [], 0
+        blocks: list[tuple[Any, Matrix]] = []
+        position = 0
         for name in used:
             if name in self.encoders:
                 block = self.encoders[name].encode(frames.column(frame, name))
@@ -160,11 +214,14 @@ class TableEncoder(NamedTuple):
                 plain[name] = position
                 position += 1
                 continue
-            blocks.append((range(position, position + block.shape[1]), block))
+            blocks.append((np.arange(position, position + block.shape[1]), block))
             position += block.shape[1]
         form = sparse.csr_matrix if thin else to_dense
-        every = [(list(plain.values()), frames.numbers(frame, list(plain))), *blocks]
-        return frames.assemble([(positions, form(block)) for positions, block in every], shape)
+        if plain:
+            blocks.insert(0, (list(plain.values()), frames.numbers(frame, list(plain))))
+        elif len(blocks) == 1:  # the text alone may take much of the memory
+            return form(blocks[0][1])
+        return frames.assemble([(positions, form(block)) for positions, block in blocks], shape)
 
     def _already_encoded(self, X: Matrix) -> Matrix:
         fits = X.shape[1] == self.n_encoded
@@ -175,9 +232,21 @@ class TableEncoder(NamedTuple):
             fits = bool(((values == 1) | np.isnan(values)).all())
         if not fits:
             raise InputError(
-                "The model was fitted on a data frame with categories or an identifier column, so "
+                "The model was fitted on a data frame with columns that are not numbers, so "
                 f"new rows must be a data frame too, or its {self.n_encoded} encoded features."
                 if self.encoders
                 else f"X has {X.shape[1]} features, but the model expects {self.n_encoded}."
             )
         return X
+
+
+def _kinds_in_attrs(frame: pd.DataFrame) -> dict[str, str]:
+    """pandas copies `attrs` along, so a column that has since been converted loses its entry."""
+    said = frame.attrs.get("kinds", {})
+    if not isinstance(said, Mapping):
+        raise InputError('attrs["kinds"] must map column names to kinds, as {"plot": "text"} does')
+    return {
+        tidy(str(name)): said[name]
+        for name, dtype in (frame.dtypes.items() if said else ())
+        if name in said and dtype.kind not in "biuf" and not isinstance(dtype, pd.CategoricalDtype)
+    }

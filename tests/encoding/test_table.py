@@ -111,8 +111,6 @@ def test_identifiers_are_found_conservatively(name, values, expected):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ([f"seen at {n}" for n in range(30)], "free text"),
-        (["水" * n for n in range(1, 30)], "free text"),
         ([f"{n}kg" for n in range(30)], "'0kg' is not a plain number"),
         ([f"{n % 12:03}Y" for n in range(30)] + ["011M"], "'000Y' is not a plain number"),
         ([f"{n % 6} years" for n in range(30)], "'0 years' is not a plain number"),
@@ -120,9 +118,7 @@ def test_identifiers_are_found_conservatively(name, values, expected):
         ([0, 1, 0, 1, "l"], "row 5"),
         ([1.5, 2.5, 3.5, *["-"] * 9], "row 4"),
         ([f"${n}.50" for n in range(30)], "'$0.50' is not a plain number"),
-        (pd.date_range("2024-01-01", periods=30), "dates"),
-        ([f"2024-01-{n:02}" for n in range(1, 30)], "dates"),
-        ([[1], [2]], "lists"),
+        ([{"a": 1}, {"a": 2}], "records"),
         ([1j, 2j], "complex"),
         ([1, -np.inf], "row 2, column 'c': the value is infinite"),
     ],

@@ -43,6 +43,21 @@ def timed_frame():
     return X.assign(id=np.arange(len(X)), time=1.7e9 + 10 * X["x0"]), Y
 
 
+def mixed_frame():
+    """With a column of every kind but categories."""
+    X, Y = table(24)
+    days = np.arange(24)
+    columns = {
+        "notes": [f"{'reed' if row[0] else 'mud'} seen at {n}" for n, row in enumerate(Y)],
+        "plants": [["reed", "sedge", "iris"][: n % 4] for n in days],
+        "visited": [f"{n + 1}/3/2024" for n in days],
+        "stayed": pd.to_timedelta(days, "min"),
+        "size": [f"{n} {'ha' if n % 3 else 'acres'}" for n in days],
+        "place": X[:, :2].tolist(),
+    }
+    return pd.DataFrame(columns), Y
+
+
 def classes():
     X, Y = table()
     return X, np.array(["low", "mid", "high"])[Y[:, :2].sum(axis=1)]
@@ -82,6 +97,7 @@ EXAMPLES = {
     "pct-forest": (lambda: _forest(random_state=np.random.RandomState(0)), classes),
     "pct-forest-sparse": (lambda: _forest(random_state=0), thin),
     "pct-forest-frame": (lambda: _forest(random_state=0), timed_frame),
+    "pct-forest-kinds": (lambda: _forest(random_state=0), mixed_frame),
     "mldf-row-reuse": (lambda: _cascade("ranking_loss"), frames),
     "mldf-label-reuse": (lambda: _cascade("hamming_loss"), table),
     "mldf-learners": (lambda: _cascade("coverage", learners=[_forest()], random_state=0), table),

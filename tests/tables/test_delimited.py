@@ -214,7 +214,7 @@ def test_identifiers_categories_and_free_text(tmp_path):
     frame.insert(0, "zone", ["01", "02", "01", "3", "3", "02"])
     frame.insert(0, "pond", ["007", "8", "1e3", "NA", "90071992547409931", "1,5"])
     path = write(tmp_path / "a.csv", frame.to_csv(index=False))
-    assert "column 'notes' holds free text" in refusal(load_dataset, path, LABELS, id_column="pond")
+    assert load_dataset(path, LABELS, id_column="pond").table_encoder.kinds["notes"] == "text"
     table = load_dataset(path, 3, id_column="pond", drop=["notes"], categorical=["zone"])
     assert table.set_aside["pond"].tolist() == frame["pond"].tolist()
     assert table.feature_names == ["zone=01", "zone=02", "zone=3", *FEATURES]

@@ -1,0 +1,81 @@
+"""Columns of numbers in several units, such as "90 min" and "2 Seasons"."""
+
+import re
+from collections import Counter
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from mldf.core.errors import InputError
+from mldf.storage import require, stored
+from mldf.tables.cells import distinct, show
+from mldf.tables.frames import place
+
+_AMOUNT = re.compile(r"([-+]?\d{1,15}(?:\.\d+)?) ([^\W\d_]{1,12})\.?")
+_MOST_UNITS = 8
+
+
+@stored("amount", role="column encoder")
+class Amounts(NamedTuple):
+    """One feature for each unit, which is missing where the cell has another. None is converted."""
+
+    units: list[str]  # in lower case and in the singular
+
+    @classmethod
+    def learn(cls, column: pd.Series) -> Self:
+        return cls(sorted({unit for _, unit in _read(column)[1]}))
+
+    def relearn(self, column: pd.Series) -> Self:
+        return self
+
+    @property
+    def kind(self) -> str:
+        return "amount"
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        return [("numbers", len(self.units))]
+
+    def output_names(self, name: str) -> list[str]:
+        return [f"{name} ({unit})" for unit in self.units]
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        codes, amounts = _read(column)
+        X = np.full((len(amounts) + 1, len(self.units)), np.nan)
+        for code, (number, unit) in enumerate(amounts):
+            if unit in self.units:
+                X[code, self.units.index(unit)] = number
+        return X[codes]
+
+    def check(self) -> None:
+        require.items(self.units, "units", least=0)
+        require.that(all(isinstance(unit, str) for unit in self.units), "a unit is not text")
+
+
+def holds_amounts(column: pd.Series) -> bool:
+    """Return whether every value is a number and a word, and a second unit is no mere slip."""
+    codes, texts = distinct(column)
+    found = list(map(_amount, texts))
+    if None in found:
+        return False
+    units = [amount[1] for amount in found if amount]
+    counts = sorted(Counter(units[code] for code in codes[codes >= 0].tolist()).values())
+    return 2 <= len(counts) <= _MOST_UNITS and counts[-2] >= max(2, 0.02 * sum(counts))
+
+
+def _amount(text: str) -> tuple[float, str] | None:
+    if not (found := _AMOUNT.fullmatch(text)):
+        return None
+    unit = found[2].lower()
+    return float(found[1]), unit.removesuffix("s") if len(unit) > 2 else unit
+
+
+def _read(column: pd.Series) -> tuple[np.ndarray, list[tuple[float, str]]]:
+    """Return each row's index into the distinct amounts (-1 if missing), and those amounts."""
+    codes, texts = distinct(column)
+    amounts = list(map(_amount, texts))
+    for row in np.flatnonzero(np.array([not amount for amount in amounts] + [False])[codes]):
+        where = f"{place(column, int(row))}, column {show(column.name)}"
+        raise InputError(f"{where}: {show(texts[codes[row]])} is not a number with a unit")
+    return codes, [amount or (np.nan, "") for amount in amounts]

@@ -1,0 +1,127 @@
+"""Columns in which a cell lists several items, such as a film's cast."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.errors import InputError
+from mldf.encoding import vocabulary
+from mldf.encoding.tags import separators
+from mldf.encoding.tags.cell_text import read_text
+from mldf.encoding.tags.records import Tags, UnclearTags, plain, tags_in
+from mldf.storage import require, stored
+from mldf.tables.cells import MISSING, fold, show, tidy, usual_spellings
+from mldf.tables.frames import place
+
+_SEPARATORS = (",", "|", ";", "、", " / ")
+_SAMPLE = 5000
+
+
+@stored("list", role="column encoder")
+@dataclass(frozen=True, eq=False)
+class Items:
+    """One feature for each item, which is 1 where the cell lists it."""
+
+    items: list[str]
+    separator: str  # for cells that are plain text
+
+    kind = "list"
+
+    @classmethod
+    def learn(cls, column: pd.Series, separator: str | None = None) -> Self:
+        if separator is None:
+            texts = [cell for cell in column.tolist() if isinstance(cell, str)]
+            separator = _commonest_separator(texts) or " " * _are_spaced(texts) or ","
+        every, rows = vocabulary.flatten(cell_items(column, separator))
+        usual = usual_spellings(Counter(every))
+        numbers, items = vocabulary.number_terms([usual[item] for item in every])
+        kept = np.flatnonzero(vocabulary.choose(vocabulary.rows_with(rows, numbers, len(items))))
+        return cls(sorted(items[number] for number in kept.tolist()), separator)
+
+    def relearn(self, column: pd.Series) -> Self:
+        return self.learn(column, self.separator)
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        return [("items", len(self.items))]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return vocabulary.index_of(map(fold, self.items))
+
+    def output_names(self, name: str) -> list[str]:
+        return [f"{name}={item}" for item in self.items]
+
+    def encode(self, column: pd.Series) -> sparse.csr_matrix:
+        every, rows = vocabulary.flatten(cell_items(column, self.separator))
+        numbers, distinct = vocabulary.number_terms(every)
+        known = vocabulary.look_up(list(map(fold, distinct)), self._index)
+        return vocabulary.count(rows, known[numbers], (len(column), len(self.items))).sign()
+
+    def check(self) -> None:
+        vocabulary.check_terms(self.items, "items of a list")
+        require.that(self.separator in (*_SEPARATORS, " "), "a list has an unknown separator")
+
+
+def cell_items(column: pd.Series, separator: str) -> list[list[str]]:
+    """Return each cell's items. A cell is a collection, a printed one, or text to be split."""
+    rows = []
+    for row, cell in enumerate(column.tolist()):
+        try:
+            found = _items(cell, separator)
+        except UnclearTags as error:
+            fault = str(error).replace("tags", "items")
+            where = f"{place(column, row)}, column {show(column.name)}"
+            raise InputError(f"{where}: {show(cell)} {fault}") from None
+        listed = [item for item in found if found[item]] if isinstance(found, dict) else found
+        rows.append(list(filter(None, map(tidy, filter(None, listed)))))
+    return rows
+
+
+def look_like_lists(values: list[str]) -> bool:
+    """Return whether these distinct texts list items. Prose has commas too, but longer clauses."""
+    sample = values[:: 1 + len(values) // _SAMPLE]
+    if sum(text[0] + text[-1] in ("[]", "{}") for text in sample) > 0.9 * len(sample):
+        return not any(text[0] == "{" and '":' in text for text in sample)
+    if not (separator := _commonest_separator(sample)):
+        return False
+    cells = [[item.strip() for item in text.split(separator)] for text in sample]
+    counts = Counter(item for items in cells for item in set(items))
+    listed = [item for items in cells if len(items) > 1 for item in items]
+    n_words = np.array([len(item.split()) for item in counts.elements()])
+    return bool(
+        sum(len(items) > 1 for items in cells) >= 0.05 * len(sample)
+        and sum(text[-1] in ".?!。？！" for text in sample) < 0.3 * len(sample)
+        and n_words.mean() <= 3
+        and np.mean(n_words > 5) <= 0.03
+        and np.mean([counts[item] > 1 for item in listed]) >= 0.1
+    )
+
+
+def _items(cell: Any, separator: str) -> Tags:
+    value = plain(cell)
+    if not isinstance(value, str):
+        return [] if value is None else tags_in(value)
+    if (text := value.strip()) in MISSING:
+        return []
+    if text[0] + text[-1] in ("[]", "{}", "()", "c)"):
+        if not isinstance(found := read_text(text), str):
+            return found
+        if found != text:  # the brackets are off
+            text, separator = found, ","
+    return list(separators.split(text, separator))
+
+
+def _commonest_separator(texts: list[str]) -> str | None:
+    counts = {mark: sum(mark in text for text in texts) for mark in _SEPARATORS}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+
+def _are_spaced(texts: list[str]) -> bool:
+    """With no other separator in a column that is said to hold lists, spaces must be it."""
+    return any(len(text.split()) > 1 for text in texts if text[:1] not in "[{(")

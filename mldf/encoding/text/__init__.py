@@ -1,0 +1,1 @@
+"""Columns of free text: as words, as characters, and through a pretrained encoder if asked."""

@@ -1,0 +1,93 @@
+"""Text as its short runs of characters, which survive typos, endings and a lack of spaces.
+
+Runs lie within a piece: what stands between spaces. Pieces repeat, so each distinct one is cut
+into runs only once, and a sparse product adds up each row's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf.encoding import vocabulary
+from mldf.storage import require, stored
+
+_LONGEST = 5
+# Of distinct pieces. Further rows would add few runs that are frequent enough to be kept.
+_MOST_CHARACTERS_TO_LEARN = 1_000_000
+_MOST_ROWS_TO_LEARN = 50_000
+
+
+@stored("characters")
+@dataclass(frozen=True, eq=False)
+class Characters:
+    """One feature for each run of two to five characters. A space marks a piece's edge."""
+
+    runs: list[str]
+    weights: np.ndarray  # (n_runs,), float32
+    codes: bool  # whether the cells are codes, as SMILES are: case and single characters count
+
+    @classmethod
+    def learn(cls, texts: list[str]) -> Self:
+        filled = [text for text in texts if text]
+        n_codes = sum(text.isascii() and " " not in text for text in filled)
+        codes = n_codes > 0.9 * len(filled)
+        sample = _sample(filled)
+        by_piece, pieces = _pieces(sample, codes)
+        every, owners = _runs(pieces, codes)
+        numbers, runs = vocabulary.number_terms(every)
+        counts = by_piece @ vocabulary.count(owners, numbers, (len(pieces), len(runs)))
+        n_rows_with = np.bincount(counts.indices, minlength=len(runs))
+        kept = np.flatnonzero(vocabulary.choose(n_rows_with))
+        weights = vocabulary.rarity(n_rows_with[kept], len(sample))
+        return cls([runs[number] for number in kept.tolist()], weights, codes)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return vocabulary.index_of(self.runs)
+
+    def encode(self, texts: list[str]) -> sparse.csr_matrix:
+        """Return tf-idf, (n_texts, n_runs), in rows of length 1 or 0."""
+        by_piece, pieces = _pieces(texts, self.codes)
+        every, owners = _runs(pieces, self.codes)
+        numbers = vocabulary.look_up(every, self._index)
+        counts = by_piece @ vocabulary.count(owners, numbers, (len(pieces), len(self.runs)))
+        return vocabulary.tf_idf(counts, self.weights)
+
+    def check(self) -> None:
+        runs = vocabulary.check_terms(self.runs, "runs of characters")
+        vocabulary.check_weights(self.weights, len(runs))
+        require.flag(self.codes, "whether a text is a code")
+
+
+def _sample(texts: list[str]) -> list[str]:
+    """Return the texts, or as many from all over the table as bound the cost of learning."""
+    order = np.random.RandomState(0).permutation(len(texts))[:_MOST_ROWS_TO_LEARN].tolist()
+    seen: set[str] = set()
+    n_characters = 0
+    for n_taken, row in enumerate(order, 1):
+        new = set(texts[row].split()) - seen
+        seen |= new
+        n_characters += sum(map(len, new))
+        if n_characters > _MOST_CHARACTERS_TO_LEARN:
+            order = order[:n_taken]
+            break
+    return [texts[row] for row in sorted(order)]
+
+
+def _pieces(texts: list[str], codes: bool) -> tuple[sparse.csr_matrix, list[str]]:
+    """Return how often each text has each distinct piece, (n_texts, n_pieces), and the pieces."""
+    every, rows = vocabulary.flatten([(text if codes else text.lower()).split() for text in texts])
+    numbers, pieces = vocabulary.number_terms(every)
+    return vocabulary.count(rows, numbers, (len(texts), len(pieces))), pieces
+
+
+def _runs(pieces: list[str], codes: bool) -> tuple[list[str], np.ndarray]:
+    """Return all the pieces' runs end to end, and the piece of each."""
+    sizes = range(1 if codes else 2, _LONGEST + 1)
+    padded = (f" {piece} " for piece in pieces)
+    return vocabulary.flatten(
+        [[text[at : at + n] for n in sizes for at in range(len(text) - n + 1)] for text in padded]
+    )

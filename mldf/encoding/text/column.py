@@ -1,0 +1,107 @@
+"""The encoder of a text column."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.core.progress import progress
+from mldf.encoding.text.characters import Characters
+from mldf.encoding.text.words import Words
+from mldf.storage import require, stored
+from mldf.tables.cells import MISSING, as_text
+
+MOST_CHARACTERS = 100_000  # of one cell; the rest of it is not read
+_BATCH_CHARACTERS = 1_000_000
+_MOST_CHARACTERS_TO_LEARN = 40_000_000
+_MANY_VALUES = 20
+_SMILES = re.compile(r"(?:\[[A-Za-z\d@+:*-]{1,12}\]|Cl|Br|[BCNOPSFIbcnops\d()=#$%/\\.:*+-])++")
+
+
+@stored("text", role="column encoder")
+class Text(NamedTuple):
+    """A block of words, and a block of characters. An empty cell gives zeros."""
+
+    words: Words
+    characters: Characters
+
+    @classmethod
+    def learn(cls, column: pd.Series) -> Self:
+        texts = _normalised(cell_texts(column))
+        if (size := sum(map(len, texts))) > _MOST_CHARACTERS_TO_LEARN:
+            order = np.random.RandomState(0).permutation(len(texts))
+            n_rows = len(texts) * _MOST_CHARACTERS_TO_LEARN // size
+            texts = [texts[row] for row in np.sort(order[:n_rows])]
+        return cls(Words.learn(texts), Characters.learn(texts))
+
+    def relearn(self, column: pd.Series) -> Self:
+        return self.learn(column)
+
+    @property
+    def kind(self) -> str:
+        return "text"
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        return [("words", len(self.words.weights)), ("characters", len(self.characters.runs))]
+
+    def output_names(self, name: str) -> list[str]:
+        words = [f"{name}: {term}" for term in self.words.terms]
+        return words + [f"{name}~'{run}'" for run in self.characters.runs]
+
+    def encode(self, column: pd.Series) -> sparse.csr_matrix:
+        texts, blocks = cell_texts(column), []
+        with progress(None, "Counting words", total=len(texts), unit=" rows") as bar:
+            for batch in _batches(_normalised(texts)):
+                pair = self.words.encode(batch), self.characters.encode(batch)
+                blocks.append(sparse.hstack(pair, "csr"))
+                bar.update(len(batch))
+        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, "csr")
+
+    def check(self) -> None:
+        require.valid("words", self.words)
+        require.valid("characters", self.characters)
+
+
+def cell_texts(column: pd.Series) -> list[str]:
+    """Return each cell as text, which is empty if the cell is missing."""
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    texts = ("" if gap else cell if type(cell) is str else as_text(cell) for cell, gap in cells)
+    return ["" if text.strip() in MISSING else text[:MOST_CHARACTERS] for text in texts]
+
+
+def is_free_text(values: list[str], n_filled: int) -> bool:
+    """Return whether these distinct values, from so many cells, are too varied for categories."""
+    words = np.mean([len(text.split()) for text in values])
+    length = np.mean([len(text) for text in values])
+    seldom_repeats = 2 * len(values) > n_filled
+    many = len(values) >= _MANY_VALUES
+    return bool((seldom_repeats and (many or words >= 3 or length > 40)) or (many and words >= 6))
+
+
+def are_molecules(values: list[str]) -> bool:
+    """Return whether these distinct values are SMILES strings, which would pass for keys."""
+    sample = values[:: 1 + len(values) // 1000]
+    valid = [text for text in sample if _SMILES.fullmatch(text) and "c" in text.lower()]
+    n_branched = sum("(" in text or "=" in text or "c1" in text for text in valid)
+    return len(valid) > 0.9 * len(sample) and n_branched > 0.2 * len(sample)
+
+
+def _normalised(texts: list[str]) -> list[str]:
+    """Full-width letters, ligatures and curly apostrophes become the plain ones."""
+    return [unicodedata.normalize("NFKC", text).replace("’", "'") for text in texts]
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    """Cut the rows so that the runs of one batch take a few hundred MB at most."""
+    start = size = 0
+    for row, text in enumerate(texts):
+        if size > _BATCH_CHARACTERS:
+            yield texts[start:row]
+            start, size = row, 0
+        size += len(text)
+    yield texts[start:]

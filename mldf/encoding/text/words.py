@@ -1,0 +1,95 @@
+"""Text as its words, and its pairs of neighbouring words."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mldf.encoding import vocabulary
+from mldf.storage import require, stored
+
+# Chinese and Japanese put no spaces between words, so each of their characters is a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_LAST_MARK = 0x2000  # the living scripts that write vowels as marks come before this
+
+
+@cache
+def word_pattern() -> re.Pattern[str]:
+    """A word, or any one other sign: punctuation and emoji say much about a short message."""
+    # `\w` leaves out combining marks, and would cut a Hindi or Thai word at each vowel.
+    signs = map(chr, range(_LAST_MARK))
+    marks = "".join(sign for sign in signs if unicodedata.category(sign).startswith("M"))
+    letters = rf"[^\W{_UNSPACED}]"
+    return re.compile(rf"{letters}+(?:[{marks}]+{letters}*|['’]{letters}+)*|\S")
+
+
+@stored("words")
+@dataclass(frozen=True, eq=False)
+class Words:
+    """One feature for each word, and then one for each pair."""
+
+    words: list[str]
+    pairs: np.ndarray  # (n_pairs,), int64, ascending: first word × len(words) + second word
+    weights: np.ndarray  # (n_words + n_pairs,), float32
+
+    @classmethod
+    def learn(cls, texts: list[str]) -> Self:
+        tokens, rows = _tokens(texts)
+        numbers, words = vocabulary.number_terms(tokens)
+        keys, pair_rows = _pairs(numbers, rows, len(words))
+        pairs, pair_numbers = np.unique(keys, return_inverse=True)
+        n_rows_with = np.append(
+            vocabulary.rows_with(rows, numbers, len(words)),
+            vocabulary.rows_with(pair_rows, pair_numbers, len(pairs)),
+        )
+        # A word is as widespread as any of its pairs and comes before them, so it is kept too.
+        kept = vocabulary.choose(n_rows_with)
+        kept_words = np.flatnonzero(kept[: len(words)])
+        first, second = kept_words.searchsorted(np.divmod(pairs[kept[len(words) :]], len(words)))
+        return cls(
+            [words[number] for number in kept_words.tolist()],
+            (first * len(kept_words) + second).astype(np.int64),
+            vocabulary.rarity(n_rows_with[kept], len(texts)),
+        )
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return vocabulary.index_of(self.words)
+
+    @property
+    def terms(self) -> list[str]:
+        pairs = (divmod(key, len(self.words)) for key in self.pairs.tolist())
+        return [*self.words, *(f"{self.words[a]} {self.words[b]}" for a, b in pairs)]
+
+    def encode(self, texts: list[str]) -> sparse.csr_matrix:
+        """Return tf-idf, (n_texts, n_words + n_pairs), in rows of length 1 or 0."""
+        tokens, rows = _tokens(texts)
+        numbers = vocabulary.look_up(tokens, self._index)
+        if len(self.pairs):
+            keys, pair_rows = _pairs(numbers, rows, len(self.words))
+            at = np.minimum(self.pairs.searchsorted(keys), len(self.pairs) - 1)
+            numbers = np.append(numbers, np.where(self.pairs[at] == keys, len(self.words) + at, -1))
+            rows = np.append(rows, pair_rows)
+        counts = vocabulary.count(rows, numbers, (len(texts), len(self.weights)))
+        return vocabulary.tf_idf(counts, self.weights)
+
+    def check(self) -> None:
+        n_words = len(vocabulary.check_terms(self.words, "words"))
+        require.numbers(self.pairs, "a pair of words", np.int64, None, least=0, most=n_words**2 - 1)
+        require.that((np.diff(self.pairs) > 0).all(), "the pairs of words are out of order")
+        vocabulary.check_weights(self.weights, n_words + len(self.pairs))
+
+
+def _tokens(texts: list[str]) -> tuple[list[str], np.ndarray]:
+    find = word_pattern().findall
+    return vocabulary.flatten([find(text.lower()) for text in texts])
+
+
+def _pairs(numbers: np.ndarray, rows: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a key for each two known words that are neighbours, and their row."""
+    joined = (rows[:-1] == rows[1:]) & (numbers[:-1] >= 0) & (numbers[1:] >= 0)
+    return (numbers[:-1] * n_words + numbers[1:])[joined], rows[1:][joined]

@@ -1,0 +1,81 @@
+"""Choosing which words, runs of characters or list items become features, and weighing them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mldf.storage import require
+
+MOST_TERMS = 60_000  # of one block
+_FEW_TERMS = 20_000  # with no more than this, a term of one row alone is kept too
+
+
+def flatten(rows: Sequence[Sequence[str]]) -> tuple[list[str], np.ndarray]:
+    """Return all the rows' terms end to end, and the row of each."""
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    return list(chain.from_iterable(rows)), np.repeat(np.arange(len(rows)), sizes)
+
+
+def number_terms(terms: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Return each term's position among the distinct terms, and those in order of appearance."""
+    distinct = list(dict.fromkeys(terms))
+    return look_up(terms, index_of(distinct)), distinct
+
+
+def index_of(terms: Iterable[str]) -> dict[str, int]:
+    return {term: position for position, term in enumerate(terms)}
+
+
+def look_up(terms: list[str], index: dict[str, int]) -> np.ndarray:
+    """Return each term's position, or -1 if it has none."""
+    return np.fromiter(map(index.get, terms, repeat(-1)), np.int64, len(terms))
+
+
+def count(rows: np.ndarray, terms: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+    """Return how often each row has each term. Terms numbered -1 are left out."""
+    known = terms >= 0
+    return sparse.csr_matrix((np.ones(np.count_nonzero(known)), (rows[known], terms[known])), shape)
+
+
+def rows_with(rows: np.ndarray, terms: np.ndarray, n_terms: int) -> np.ndarray:
+    """Return in how many rows each term occurs, (n_terms,)."""
+    return np.bincount(pd.unique(rows * n_terms + terms) % max(n_terms, 1), minlength=n_terms)
+
+
+def choose(n_rows_with: np.ndarray) -> np.ndarray:
+    """Return whether to keep each term: the most widespread are kept, and of equals the first."""
+    kept = np.zeros(len(n_rows_with), bool)
+    kept[np.argsort(-n_rows_with, kind="stable")[:MOST_TERMS]] = True
+    return kept & (n_rows_with > (len(n_rows_with) > _FEW_TERMS))
+
+
+def rarity(n_rows_with: np.ndarray, n_rows: int) -> np.ndarray:
+    """Return the smoothed inverse document frequencies, as float32."""
+    return (np.log((1 + n_rows) / (1 + n_rows_with)) + 1).astype(np.float32)
+
+
+def tf_idf(counts: sparse.csr_matrix, weights: np.ndarray) -> sparse.csr_matrix:
+    """Turn counts into (1 + log count) × weight, in rows of length 1. It overwrites `counts`."""
+    counts.sort_indices()
+    values = (1 + np.log(counts.data)) * weights[counts.indices]
+    sizes = np.diff(counts.indptr)
+    filled = sizes > 0
+    lengths = np.sqrt(np.add.reduceat(np.square(values), counts.indptr[:-1][filled]))
+    counts.data = values / np.repeat(lengths, sizes[filled])
+    return counts
+
+
+def check_terms(terms: Any, name: str) -> list[str]:
+    """Check a vocabulary from a model file. It is empty if the training cells all were."""
+    if require.items(terms, name, least=0):
+        require.names(terms, name)
+    require.that(len(set(terms)) == len(terms), f"one of the {name} comes twice")
+    return terms
+
+
+def check_weights(weights: Any, n_terms: int) -> None:
+    require.numbers(weights, "a term's weight", np.float32, n_terms, least=1, most=100)
