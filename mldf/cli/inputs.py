@@ -1,5 +1,7 @@
 """The files that the commands read, with what a user should be told about them."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,22 +9,26 @@ import mldf
 from mldf.cli.console import note, working
 from mldf.core.errors import InputError
 from mldf.datasets.dataset import Dataset
-from mldf.datasets.loading import read_dataset
-from mldf.datasets.new_rows import FORM_OPTIONS, Like
+from mldf.datasets.like import FORM_OPTIONS, Like
+from mldf.datasets.loading import read_dataset, read_pieces
 from mldf.encoding.categories import Categories
 from mldf.tables.cells import show_some
 from mldf.tables.frames import column
 from mldf.tables.reading import naming
 
+# The refusals that every new user meets should name the options as they are typed.
+_AS_TYPED = {
+    "; give labels (": "; give --labels (",
+    ") or tags (": "), --target or --tags (",
+    "to read as sheet": "to read with --sheet",
+    "leave sheet out": "leave --sheet out",
+}
+_MOST_UNSEEN = 10_000  # categories of one column that are remembered for the note
+
 
 def training_rows(file: str, options: dict[str, Any]) -> Dataset:
-    try:
-        with working(f"Reading {file}"):
-            return read_dataset(file, options)
-    except InputError as error:
-        # The refusal that every new user meets should name the options as they are typed.
-        message = str(error).replace("; give labels (", "; give --labels (")
-        raise InputError(message.replace(") or tags (", "), --target or --tags (")) from None
+    with _naming_flags(), working(f"Reading {file}"):
+        return read_dataset(file, options)
 
 
 def saved_model(path: str, n_jobs: int) -> Any:
@@ -36,6 +42,21 @@ def saved_model(path: str, n_jobs: int) -> Any:
 
 
 def new_rows(file: str, model: Any, options: dict[str, Any], *, with_labels: bool) -> Dataset:
+    like = _check_options(file, model, options, with_labels)
+    with _naming_flags(), working(f"Reading {file}"):
+        data = read_dataset(file, options, like=model, with_labels=with_labels)
+    (data,) = _noting_unseen([data], like)
+    return data
+
+
+def new_pieces(file: str, model: Any, options: dict[str, Any]) -> Iterator[Dataset]:
+    """Yield the rows of `new_rows`, without labels, so that memory need not hold them all."""
+    like = _check_options(file, model, options, with_labels=False)
+    with _naming_flags():
+        yield from _noting_unseen(read_pieces(file, options, like=model), like)
+
+
+def _check_options(file: str, model: Any, options: dict[str, Any], with_labels: bool) -> Like:
     like = Like.of(model)
     multilabel = like.target.multilabel
     if with_labels and not multilabel and not (options.get("target") or like.earlier.target):
@@ -44,14 +65,35 @@ def new_rows(file: str, model: Any, options: dict[str, Any], *, with_labels: boo
         kind = "sets of labels" if multilabel else "one class per row"
         raise InputError(f"--{wrong.pop()} does not suit this model, which predicts {kind}")
     kept = {name: value for name, value in like.earlier.given.items() if name not in options}
-    if flags := [_flag(name, kept[name]) for name in FORM_OPTIONS if name in kept]:
+    forms = [*FORM_OPTIONS, *(["sheet"] if file.lower().endswith((".xlsx", ".xlsm")) else [])]
+    if flags := [_flag(name, kept[name]) for name in forms if name in kept]:
         note(f"Reading {file} as the training file: {' '.join(flags)}")
-    with working(f"Reading {file}"):
-        data = read_dataset(file, options, like=model, with_labels=with_labels)
-    for name, encoder in like.table.encoders.items():
-        if isinstance(encoder, Categories) and (new := encoder.unseen(column(data.frame, name))):
-            note(f"Column {name!r}: {show_some(new)} not seen in training; read as missing")
-    return data
+    return like
+
+
+def _noting_unseen(pieces: Iterable[Dataset], like: Like) -> Iterator[Dataset]:
+    unseen: dict[str, set[str]] = {name: set() for name in like.table.categories}
+    for data in pieces:
+        for name, values in unseen.items():
+            encoder = like.table.encoders[name]
+            if isinstance(encoder, Categories) and len(values) < _MOST_UNSEEN:
+                values.update(encoder.unseen(column(data.frame, name)))
+        yield data
+    for name, values in unseen.items():
+        if values:
+            shown = show_some(sorted(values)) + " at least" * (len(values) >= _MOST_UNSEEN)
+            note(f"Column {name!r}: {shown} not seen in training; read as missing")
+
+
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        for written, typed in _AS_TYPED.items():
+            message = message.replace(written, typed)
+        raise InputError(message) from None
 
 
 def _flag(name: str, value: Any) -> str:

@@ -39,23 +39,47 @@ _READING = [
     click.option("--tags", metavar="NAME", help="The column that lists each row's labels."),
     click.option("--target", metavar="NAME", help="The column that holds one class per row."),
     click.option("--id", "id_column", metavar="NAME", help="The column that identifies rows."),
-    click.option("--drop", **_NAMES, help="Columns to leave out, such as free text."),
+    click.option("--drop", **_NAMES, help="Columns to leave out."),
+    click.option(
+        "--labels-file",
+        metavar="FILE",
+        help="A second file with the labels, joined on the identifier or else by position.",
+    ),
+    click.option(
+        "--missing-labels", is_flag=True, default=None, help="Take a blank label as unknown."
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has several."),
     click.option("--tag-separator", metavar="TEXT", help="What separates tags."),
     click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
 ]
 
-categorical_option = click.option(
-    "--categorical", **_NAMES, help="Columns of categories that look like numbers or text."
-)
+_KINDS = [
+    click.option(
+        "--categorical", **_NAMES, help="Columns of categories that look like numbers or text."
+    ),
+    click.option("--text", **_NAMES, help="Columns of free text, whatever they look like."),
+    click.option("--lists", **_NAMES, help="Columns that list items, such as a film's cast."),
+    click.option(
+        "--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."
+    ),
+]
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_READING):
-        command = option(command)
-    return command
+def _together(options: list[Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reading_options = _together(_READING)
+categorical_option = _together(_KINDS)  # and the other kinds of column, which training settles
 
 
 def _threads(_: click.Context, __: click.Parameter, jobs: int) -> int:

@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
+from mldf.core.gaps import positives
 from mldf.datasets.catalogue import Entry
 from mldf.datasets.dataset import Dataset
 from mldf.datasets.download import fetch
 from mldf.datasets.options import Options
+from mldf.datasets.text_benchmarks import load_text_benchmark
 from mldf.datasets.training_rows import learn_features
 from mldf.encoding.labels import column_signs
 from mldf.encoding.target import TargetEncoder
@@ -26,6 +28,11 @@ _TOLERANCE = 0.0011
 
 def load_benchmark(entry: Entry, folder: Path) -> Dataset:
     paths = [fetch(entry.name, file, folder) for file in entry.files]
+    if entry.has_text:
+        with naming(folder / entry.name):
+            data = load_text_benchmark(entry.name, {path.name: path for path in paths})
+            _check(entry, data.table_encoder.n_inputs, positives(data.Y))
+        return replace(data, credit=entry.credit)
     xml = next((path for path in paths if path.suffix == ".xml"), None)
     files = sorted((path for path in paths if path != xml), key=lambda path: "-test" in path.name)
     with naming(folder / entry.name):

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 BUILT_IN = ("digit-sets", "digit-traits")
@@ -23,6 +24,7 @@ class Entry:
     labels_per_row: float
     credit: str
     label_names: tuple[str, ...] = ()  # where the files only number them
+    has_text: bool = False  # and then it is put together in `text_benchmarks.py`
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -36,6 +38,7 @@ with Path(__file__).with_name("files.csv").open(encoding="utf-8", newline="") as
     }
 
 _IMAGE_LABELS = ("desert", "mountains", "sea", "sunset", "trees")
+_text = partial(Entry, has_text=True)
 
 CATALOGUE = {
     entry.name: entry
@@ -56,5 +59,10 @@ CATALOGUE = {
         Entry("bibtex", 7395, 1836, 159, 2.402, "Katakis, Tsoumakas, Vlahavas 2008"),
         Entry("delicious", 16105, 500, 983, 19.020, "Tsoumakas, Katakis, Vlahavas 2008"),
         Entry("tmc2007-500", 28596, 500, 22, 2.158, "Srivastava, Zane-Ulman 2005"),
+        _text("goemotions", 48837, 1, 28, 1.176, "Demszky et al. 2020; CC BY 4.0"),
+        _text("nlupp-banking", 2071, 1, 48, 2.250, "Casanueva et al. 2022; CC BY 4.0"),
+        _text("cooking", 15404, 1, 736, 2.307, "Users of cooking.stackexchange.com; CC BY-SA"),
+        _text("netflix", 8807, 10, 42, 2.194, "Shivam Bansal; CC0"),
+        _text("tox21", 7831, 1, 12, 0.749, "Tox21 Challenge 2014; Wu et al. 2018"),
     )
 }

@@ -1,6 +1,7 @@
 """A dataset ready to learn from."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -9,9 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mldf.core.gaps import known_cells, positives
 from mldf.core.matrices import Matrix
 from mldf.encoding.table import TableEncoder
 from mldf.encoding.target import TargetEncoder
+from mldf.tables import frames
+from mldf.tables.cells import as_text
 from mldf.tables.frames import make_frame
 
 _DERIVED: Any = None  # the default of a field that follows from the others
@@ -22,8 +26,8 @@ class Dataset:
     """Features and labels, with their names and the encoders that made them."""
 
     name: str
-    X: Matrix = field(repr=False)  # (n_rows, n_features), float64
-    Y: np.ndarray = field(repr=False)  # (n_rows, n_labels), int32
+    X: Any = field(repr=False)  # (n_rows, n_features): float64, or a frame if a column is text
+    Y: np.ndarray = field(repr=False)  # (n_rows, n_labels): int32, or float32 with NaN for unknown
     feature_names: list[str] = field(repr=False)
     label_names: list[str] = field(repr=False)
     credit: str = ""
@@ -46,11 +50,13 @@ class Dataset:
             {name: value for name, value in derived.items() if vars(self)[name] is None}
         )
         # Signed and wide, so that a user's `2 * Y - 1` or `Y.T @ Y` cannot wrap around.
-        vars(self)["Y"] = self.Y.astype(np.int32, copy=False)
+        dtype = np.int32 if known_cells(self.Y) is None else np.float32
+        vars(self)["Y"] = self.Y.astype(dtype, copy=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the later fields."""
         state.pop("checksum", None)
+        state.pop("encoded", None)
         Dataset.__init__(self, **state)
 
     @classmethod
@@ -64,10 +70,23 @@ class Dataset:
         **fields: Any,
     ) -> Self:
         """Make a dataset from its raw feature columns."""
-        names = table_encoder.encoded_names, target_encoder.names if Y.shape[1] else []
+        label_names = target_encoder.names if Y.shape[1] else []
         raw = frame if table_encoder.encoders else None
         fields |= {"raw": raw, "table_encoder": table_encoder, "target_encoder": target_encoder}
-        return cls(name, table_encoder.encode(frame), Y, *names, **fields)
+        if not table_encoder.has_text:
+            X = table_encoder.encode(frame)
+            return cls(name, X, Y, table_encoder.encoded_names, label_names, **fields)
+        X = _checked_frame(frame, table_encoder)
+        return cls(name, X, Y, frames.column_names(X), label_names, **fields)
+
+    @cached_property
+    def encoded(self) -> Matrix:
+        """The features as floats, also where `X` is a frame."""
+        return self.table_encoder.encode(self.X) if isinstance(self.X, pd.DataFrame) else self.X
+
+    def take_rows(self, rows: slice | np.ndarray) -> Any:
+        """Return these rows of `X`, be it a matrix or a frame."""
+        return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
 
     @property
     def features(self) -> pd.DataFrame | Matrix:
@@ -92,11 +111,36 @@ class Dataset:
         return checksum(self.X, self.Y)
 
 
-def checksum(X: Matrix, Y: np.ndarray | None = None) -> str:
+def _checked_frame(frame: pd.DataFrame, encoder: TableEncoder) -> pd.DataFrame:
+    """Return the columns as a model takes them. A wrong cell is refused while its line is known."""
+    used, kinds, given = encoder.used_names, encoder.kinds, set(frames.column_names(frame))
+    # Any cell is text, and counting its words would take long.
+    if names := [name for name in used if kinds.get(name) != "text" or name not in given]:
+        others = {name: encoder.encoders[name] for name in names if name in encoder.encoders}
+        TableEncoder.of_numbers(names)._replace(encoders=others).encode(frame)
+    ordered = frame[used] if set(used) <= set(frame.columns) else frame
+    return encoder.typed(ordered.reset_index(drop=True))
+
+
+def checksum(X: Matrix | pd.DataFrame, Y: np.ndarray | None = None) -> str:
+    cells = []
+    if isinstance(X, pd.DataFrame):
+        others = frames.non_numeric(X)
+        cells = [X[name].astype(object).where(X[name].notna(), "").tolist() for name in others]
+        numbers = frames.without(X, others)
+        X = frames.numbers(numbers, frames.column_names(numbers))
     X, Y = sparse.csr_matrix(X), np.zeros((X.shape[0], 0), int) if Y is None else Y
     digest = hashlib.sha256(repr((X.shape, Y.shape)).encode())
     values = np.where(np.isnan(X.data), np.nan, X.data)  # NaN has many bit patterns
     for array in (X.indptr.astype("<i8"), X.indices.astype("<i8"), values.astype("<f8")):
         digest.update(array.tobytes())
-    digest.update(np.packbits(Y).tobytes())
+    digest.update(np.packbits(positives(Y)).tobytes())
+    if (known := known_cells(Y)) is not None:
+        digest.update(np.packbits(known).tobytes())
+    for column in cells:
+        digest.update(json.dumps(column, default=_as_json).encode())
     return digest.hexdigest()
+
+
+def _as_json(cell: Any) -> Any:
+    return cell.tolist() if isinstance(cell, np.ndarray) else as_text(cell)

@@ -2,14 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from mldf.core.errors import InputError
 from mldf.datasets.catalogue import BUILT_IN, CATALOGUE
 from mldf.datasets.dataset import Dataset
-from mldf.datasets.new_rows import Like, line_up, read_new_rows
+from mldf.datasets.like import Like
+from mldf.datasets.new_rows import line_up, read_new_pieces, read_new_rows
 from mldf.datasets.options import Options
 from mldf.datasets.training_rows import read_training_rows
 from mldf.tables.cells import show_some
@@ -27,6 +28,12 @@ def load_dataset(
     id_column: str | None = None,
     drop: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
+    text: Sequence[str] | None = None,
+    lists: Sequence[str] | None = None,
+    day_first: bool | None = None,
+    labels_file: str | os.PathLike[str] | None = None,
+    missing_labels: bool | None = None,
+    sheet: str | None = None,
     tag_separator: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -38,7 +45,8 @@ def load_dataset(
     Parameters
     ----------
     name_or_path : str or path
-        A dataset's name, or an ARFF, CSV, TSV, Parquet, MAT, LIBSVM or Extreme Classification file.
+        A dataset's name; an ARFF, CSV, TSV, .xlsx, JSON, JSON lines, Parquet, fastText, MAT, LIBSVM
+        or Extreme Classification file; or a folder of Parquet parts.
     labels : int or list of str, optional
         How many of the last columns are labels, or their names. Not needed if the file says.
     tags : str, optional
@@ -49,9 +57,17 @@ def load_dataset(
     id_column : str, optional
         A column that identifies rows, and is no feature. An obvious one is found without this.
     drop : list of str, optional
-        Columns to leave out, such as free text.
-    categorical : list of str, optional
-        Columns to read as categories, whatever they look like.
+        Columns to leave out.
+    categorical, text, lists : list of str, optional
+        Columns to read as categories, as free text, or as lists of items, whatever they look like.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February. Needed only if a column's dates allow both.
+    labels_file : str or path, optional
+        A second file that holds the labels. It is joined on the identifier, or else by position.
+    missing_labels : bool, optional
+        Take a blank label as unknown, which is NaN in `Y`. Otherwise it is refused.
+    sheet : str, optional
+        The sheet to read, if a workbook has several.
     tag_separator, header, decimal, encoding : optional
         For a file that leaves them open: what separates tags, whether the first row holds names,
         the decimal mark, and the encoding if it is not UTF-8.
@@ -62,6 +78,7 @@ def load_dataset(
     -------
     Dataset
         With `X`, (n_rows, n_features), `Y`, (n_rows, n_labels), `feature_names` and `label_names`.
+        `X` is a data frame if a column holds text, and otherwise a matrix.
 
     Examples
     --------
@@ -80,6 +97,12 @@ def load_dataset(
         "id_column": id_column,
         "drop": drop,
         "categorical": categorical,
+        "text": text,
+        "lists": lists,
+        "day_first": day_first,
+        "labels_file": labels_file,
+        "missing_labels": missing_labels,
+        "sheet": sheet,
         "tag_separator": tag_separator,
         "header": header,
         "decimal": decimal,
@@ -107,26 +130,45 @@ def read_dataset(
     With `like`, `with_labels` says whether the labels must be there, are ignored, or for None are
     read if they are there.
     """
-    if not isinstance(name_or_path, str | os.PathLike):
-        raise InputError(f"expected a dataset's name or a path, not {type(name_or_path).__name__}")
     given = {key: value for key, value in options.items() if value is not None}
     like = None if like is None else Like.of(like)
-    if isinstance(name_or_path, str) and name_or_path in _NAMES:
+    if (path := _path(name_or_path)) is None:
+        given.pop("missing_labels", None)  # the catalogue knows
         if given:
             raise InputError(
                 f"{', '.join(given)}: only for files, and {name_or_path} is a dataset's name; "
                 f"write ./{name_or_path} if you mean a file"
             )
-        data = _load_named(name_or_path, Path(folder))
+        data = _load_named(str(name_or_path), Path(folder))
         with naming(Path(name_or_path)):
             return data if like is None else line_up(data, like, with_labels is not False)
-
-    path = Path(name_or_path).expanduser()
-    if str(path) == path.stem and not os.path.lexists(path):
-        raise InputError(f"{path}: no such file or dataset; the datasets are {', '.join(_NAMES)}")
     if like is None:
         return read_training_rows(path, Options(**given))
     return read_new_rows(path, like, like.options(given), with_labels)
+
+
+def read_pieces(
+    name_or_path: str | os.PathLike[str], options: dict[str, Any], *, like: Any
+) -> Iterator[Dataset]:
+    """Yield what `read_dataset` returns without labels, in pieces if the format allows that."""
+    if (path := _path(name_or_path)) is None:
+        yield read_dataset(name_or_path, options, like=like, with_labels=False)
+    else:
+        given = {key: value for key, value in options.items() if value is not None}
+        like = Like.of(like)
+        yield from read_new_pieces(path, like, like.options(given))
+
+
+def _path(name_or_path: str | os.PathLike[str]) -> Path | None:
+    """Return None for a dataset's name."""
+    if not isinstance(name_or_path, str | os.PathLike):
+        raise InputError(f"expected a dataset's name or a path, not {type(name_or_path).__name__}")
+    if isinstance(name_or_path, str) and name_or_path in _NAMES:
+        return None
+    path = Path(name_or_path).expanduser()
+    if str(path) == path.stem and not os.path.lexists(path):
+        raise InputError(f"{path}: no such file or dataset; the datasets are {', '.join(_NAMES)}")
+    return path
 
 
 def _load_named(name: str, folder: Path) -> Dataset:

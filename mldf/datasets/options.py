@@ -1,5 +1,6 @@
 """What a user says about a file, checked once."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,6 +14,8 @@ from mldf.core.errors import InputError
 from mldf.tables import frames
 from mldf.tables.cells import show, show_some, tidy
 from mldf.tables.reading import FileInfo, Request
+
+_ONE_TEXT = ("tags", "target", "id_column", "tag_separator", "encoding", "labels_file", "sheet")
 
 
 @dataclass
@@ -30,6 +33,12 @@ class Options:
     decimal: str | None = None
     encoding: str | None = None
     set_aside: Any = ()  # columns that are kept as text and are no features, such as groups
+    text: Any = ()
+    lists: Any = ()
+    day_first: bool | None = None
+    labels_file: Any = None
+    missing_labels: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.labels, Integral):
@@ -42,10 +51,11 @@ class Options:
             self.labels = _names(self.labels, "labels")
             if not self.labels:
                 raise InputError("labels must name at least one column")
-        self.drop = _names(self.drop, "drop")
-        self.set_aside = _names(self.set_aside, "set_aside")
-        self.categorical = _names(self.categorical, "categorical")
-        for key in ("tags", "target", "id_column", "tag_separator", "encoding"):
+        for key in ("drop", "set_aside", "categorical", "text", "lists"):
+            setattr(self, key, _names(getattr(self, key), key))
+        if isinstance(self.labels_file, os.PathLike):
+            self.labels_file = os.fspath(self.labels_file)
+        for key in _ONE_TEXT:
             value = getattr(self, key)
             if value is not None and not (isinstance(value, str) and value):
                 raise InputError(f"{key} must be one piece of text, not {value!r}")
@@ -56,8 +66,11 @@ class Options:
             raise InputError("give only one of labels, tags and target")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}")
-        if self.header not in (None, True, False):
-            raise InputError(f"header must be true or false, not {self.header!r}")
+        for key in ("header", "day_first", "missing_labels"):
+            if getattr(self, key) not in (None, True, False):
+                raise InputError(f"{key} must be true or false, not {getattr(self, key)!r}")
+        if self.missing_labels and self.target:
+            raise InputError("missing_labels is for labels and tags; each row needs its class")
         if twice := [name for name, count in Counter(self.named).items() if count > 1]:
             raise InputError(f"the column {show(twice[0])} is named twice in the arguments")
 
@@ -72,15 +85,26 @@ class Options:
         return [name for name in names if name]
 
     @property
+    def label_columns(self) -> list[str]:
+        """The columns that are named as holding labels, tags or classes."""
+        labels = self.labels if isinstance(self.labels, list) else []
+        return labels or [name for name in (self.tags, self.target) if name]
+
+    @property
     def named(self) -> list[str]:
         labels = self.labels if isinstance(self.labels, list) else []
-        return [*labels, *self.text_columns, *self.drop, *self.categorical]
+        return [*labels, *self._as_written]
+
+    @property
+    def _as_written(self) -> list[str]:
+        return [*self.text_columns, *self.drop, *self.categorical, *self.text, *self.lists]
 
     def request(self) -> Request:
         return Request(
-            as_text=frozenset([*self.text_columns, *self.drop, *self.categorical]),
+            as_text=frozenset(self._as_written),
             known_names=frozenset(self.named),
-            labels_chosen=any((self.labels, self.tags, self.target)),
+            labels_chosen=any((self.labels, self.tags, self.target, self.labels_file)),
+            sheet=self.sheet,
             header=self.header,
             decimal=self.decimal,
             encoding=self.encoding or "utf-8",

@@ -33,7 +33,9 @@ def names_by_position(
     set_aside = {*listed, *options.text_columns, *options.drop}
     names = [name for name in names if name not in set_aside]
     n_labels = options.labels if isinstance(options.labels, int) else len(labels)
-    tails = (0,) if listed or options.tags or options.target else (0, n_labels)
+    tails = (
+        (0,) if listed or options.tags or options.target or options.labels_file else (0, n_labels)
+    )
     if {*features} <= {*names} and is_numbered(identifiers, "x"):
         # The model learnt from a file without a header too, and this one may be laid out alike.
         known = {*features, *identifiers, *labels}

@@ -47,7 +47,7 @@ def read_entry(entry: DatasetEntry) -> StudyData:
     elif split_column:
         splitter.given = _train_or_test(_cells(data, split_column), warnings)
     if group_column:
-        splitter.groups = pd.factorize(_cells(data, group_column))[0]
+        splitter.groups = group_numbers(data, group_column)
     return StudyData(data, splitter, data.checksum, warnings=warnings)
 
 
@@ -59,17 +59,26 @@ def take_apart(data: Dataset) -> tuple[Matrix, dict[str, pd.Series]]:
     return frames.numbers(frames.without(raw, others), encoder.input_names), others
 
 
+def group_numbers(data: Dataset, column: str) -> np.ndarray:
+    """Return each row's group, (n_rows,), from a column that was set aside."""
+    return pd.factorize(_cells(data, column))[0]
+
+
+def setting_aside(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:
+    """Return options for reading under which `columns` are kept as text, and are no features."""
+    if not columns:
+        return options
+    # A column may be named only once, and the identifier is set aside anyway.
+    options = dict(options)
+    for key in options.keys() & {"drop", "categorical", "text", "lists"}:
+        options[key] = [name for name in options[key] if tidy(name) not in columns]
+    identifier = tidy(options.get("id_column") or "")
+    return options | {"set_aside": [name for name in columns if name != identifier]}
+
+
 def _read(source: Path | str, options: dict[str, Any], columns: list[str], **how: Any) -> Dataset:
-    """Read a dataset, with `columns` set aside as text."""
-    if columns:
-        # A column may be named only once, and the identifier is set aside anyway.
-        options = dict(options)
-        for key in options.keys() & {"drop", "categorical"}:
-            options[key] = [name for name in options[key] if tidy(name) not in columns]
-        identifier = tidy(options.get("id_column") or "")
-        options["set_aside"] = [name for name in columns if name != identifier]
     try:
-        return read_dataset(source, options, **how)
+        return read_dataset(source, setting_aside(options, columns), **how)
     except InputError as error:
         if any(f"no column {show(name)}" in str(error) for name in columns):
             raise SplitError(str(error)) from None

@@ -7,6 +7,7 @@ its file.
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +30,7 @@ def make_frame(
     lines: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """Return `numbers`, (n_rows, n_names), as a frame in which `others` replace their columns."""
-    _refuse_repeats(names)
+    refuse_repeats(names)
     others = others or {}
     if isinstance(numbers, np.ndarray):
         frame = pd.DataFrame(numbers, columns=names, copy=False)
@@ -56,7 +57,7 @@ def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a caller's frame with every name as tidy text, and none twice."""
     runs = _runs(frame)
     names = [name if name in runs else tidy(str(name)) for name in frame.columns.tolist()]
-    _refuse_repeats(names)
+    refuse_repeats(names)
     return frame.set_axis(names, axis=1)
 
 
@@ -153,10 +154,25 @@ def find_names(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
     return found
 
 
+@dataclass(frozen=True)
+class _Following:
+    """The name of the index of a frame that is a later piece of its file."""
+
+    n_rows: int  # before it
+    name: Any  # that the index had
+
+
+def following(frame: pd.DataFrame, n_rows: int) -> pd.DataFrame:
+    """Return the frame as a piece that comes after `n_rows`, which `place` then counts too."""
+    return frame.rename_axis(_Following(n_rows, frame.index.name)) if n_rows else frame
+
+
 def place(rows: pd.DataFrame | pd.Series, row: int) -> str:
     """Say where the row at this position is, for a message."""
-    line = f" (line {rows.index[row]})" if rows.index.name == "line" else ""
-    return f"row {row + 1}{line}"
+    name = rows.index.name
+    n_before, name = (name.n_rows, name.name) if isinstance(name, _Following) else (0, name)
+    line = f" (line {rows.index[row]})" if name == "line" else ""
+    return f"row {n_before + row + 1}{line}"
 
 
 def assemble(blocks: Sequence[tuple[Sequence[int], Any]], shape: tuple[int, int]) -> Matrix:
@@ -192,7 +208,7 @@ def _is_sparse_column(dtype: Any) -> bool:
     return isinstance(dtype, pd.SparseDtype) and dtype.kind in "biuf" and dtype.fill_value in _ZERO
 
 
-def _refuse_repeats(names: list[Any]) -> None:
+def refuse_repeats(names: list[Any]) -> None:
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise InputError(f"more than one column is named {show_some(repeated)}")

@@ -10,7 +10,7 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 5_000_000
 MAX_CELLS = 500_000_000  # of anything held dense, which labels always are
 # A file may declare this many whatever it holds, and above that MAX_PER_VALUE for each value.
-ANY_SIZE = {"rows": 100_000, "labels": 100_000, "features": 2**20}
+ANY_SIZE = {"rows": 100_000, "labels": 100_000, "features": 2**20, "cells": 10_000_000}
 MAX_PER_VALUE = 100
 
 
@@ -36,9 +36,10 @@ def check_shape(rows: int, columns: int, what: str = "columns", *, dense: bool =
 
 
 def check_filled(size: int, what: str, n_values: int, expected: int | None = None) -> None:
-    """Refuse far more rows, labels or features than the file has values for, or a model expects."""
+    """Refuse a size far beyond the values that the file has, and what a model expects."""
     if size > max(ANY_SIZE[what], MAX_PER_VALUE * n_values, 2 * (expected or 0)):
+        nothing = "empty" if what == "cells" else "0"
         raise InputError(
-            f"it has {size:,} {what}, but only {n_values:,} values in them that are not 0; above "
-            f"{ANY_SIZE[what]:,} {what}, the limit is {MAX_PER_VALUE} for each value"
+            f"it has {size:,} {what}, but only {n_values:,} values in them that are not {nothing}; "
+            f"above {ANY_SIZE[what]:,} {what}, the limit is {MAX_PER_VALUE} for each value"
         )

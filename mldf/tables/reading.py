@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
+
 from mldf.core.errors import InputError
 
 
@@ -20,6 +22,10 @@ class Request:
     header: bool | None = None
     decimal: str | None = None
     encoding: str = "utf-8"
+    sheet: str | None = None
+    usual_sheet: str | None = None  # taken if there are several and `sheet` is not given
+    text_column: str | None = None  # the model's only column, if it is text
+    empty_rows: bool = False  # keep the rows that have no value at all
 
     def wants_text(self, name: str) -> bool:
         return name.casefold() in self._folded_as_text
@@ -46,17 +52,30 @@ class FileInfo:
     indexed: bool = False  # an index:value file, where a column that is absent is all 0
     real_nulls: bool = False  # the format has a missing value of its own, so "NA" is text
     labels_hint: str = ""  # without `labels`, where they were looked for
+    tags: str | None = None  # the column in which the file lists each row's labels
+    text: tuple[str, ...] = ()  # the columns that the file declares to be free text
+
+
+Table = tuple[pd.DataFrame, FileInfo]
+
+
+class _NamedError(InputError):
+    """It names its file already."""
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before any refusal."""
+def naming(path: Path, *, alone: bool = False) -> Iterator[None]:
+    """Put the file's name before any refusal. With `alone`, no other file's is put before that."""
     try:
         yield
+    except _NamedError:
+        raise
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise (_NamedError if alone else InputError)(f"{path}: {error}") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
+        raise (_NamedError if alone else InputError)(
+            f"{path}: {error.strerror or error}"
+        ) from error
 
 
 @contextmanager

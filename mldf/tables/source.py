@@ -3,8 +3,9 @@
 import bz2
 import gzip
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from mldf.tables.charsets import codec
 from mldf.tables.reading import parsing
 
 _START_BYTES = 256
+_BLOCK_CHARACTERS = 1 << 18
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -22,10 +24,17 @@ def plain_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
+def line_at(lines: Iterable[str], number: int) -> str:
+    """Return the line with this number, counted from 1."""
+    return next(islice(lines, number - 1, None))
+
+
 class Source:
+    """Iterating over it reads its lines anew, without their ends and without keeping them."""
+
     def __init__(self, path: Path, encoding: str) -> None:
         if path.exists() and not path.is_file():
-            raise InputError("it is a folder or a stream, not a file")
+            raise InputError("it is a stream, not a file")
         self.path, self.encoding = path, encoding
         self.suffix = plain_name(path).suffix.lower()
         self._open = _UNPACKERS.get(path.suffix.lower(), open)
@@ -36,37 +45,66 @@ class Source:
             with path.open("rb") as packed, parsing(f"a {path.suffix} file"):
                 self.start = self._measure(packed)
 
-    def content(self) -> bytes:
-        """Return the bytes of a binary format."""
+    def binary_path(self) -> Path:
+        """Return the path of a binary format, for a library to open."""
         if self._open is not open:
             raise InputError("only text formats are read compressed; unpack it")
-        return self.path.read_bytes()
+        return self.path
+
+    def content(self) -> bytes:
+        """Return the bytes of a binary format."""
+        return self.binary_path().read_bytes()
+
+    @cached_property
+    def opening(self) -> str:
+        """The text's first characters, after any blanks."""
+        return next(filter(None, map(str.lstrip, self.blocks())))
 
     @cached_property
     def lines(self) -> list[str]:
         """The lines without their ends."""
+        return list(self)
+
+    def __iter__(self) -> Iterator[str]:
+        unfinished, length = list[str](), 0
+        for block in self.blocks():
+            *ended, rest = block.split("\n")
+            length += len(ended[0] if ended else rest)
+            if max([length, *map(len, ended)]) > limits.MAX_LINE:
+                raise InputError(f"a line is over the limit of {limits.MAX_LINE:,} characters")
+            if ended:
+                ended[0] = "".join([*unfinished, ended[0]])
+                unfinished, length = [], len(rest)
+                yield from ended
+            unfinished.append(rest)
+        if length:
+            yield "".join(unfinished)
+
+    def blocks(self) -> Iterator[str]:
+        """Yield the text, a part at a time."""
         name = codec(self.encoding, self.start)
         not_text = (
             f"is not {name.upper()} text; save the file as UTF-8, or give its encoding, such as "
             "windows-1252"
         )
+        n_lines, is_blank, mark = 0, True, "\ufeff"
         try:
             # A byte that cannot be decoded becomes a surrogate, so that its line can be named.
             with self._open(self.path, "rt", encoding=name, errors="surrogateescape") as stream:
-                text = stream.read().removeprefix("\ufeff")
+                while block := stream.read(_BLOCK_CHARACTERS):
+                    block, mark = block.removeprefix(mark), ""
+                    if bad := re.search("[\0\ud800-\udfff]", block):
+                        line = n_lines + block.count("\n", 0, bad.start()) + 1
+                        binary = "holds a zero byte, so it is binary, damaged or UTF-16"
+                        raise InputError(f"line {line} {binary if bad[0] == chr(0) else not_text}")
+                    n_lines += block.count("\n")
+                    limits.check_shape(n_lines, 0)
+                    is_blank = is_blank and not block.strip()
+                    yield block
         except (UnicodeError, LookupError):
             raise InputError(f"it {not_text}") from None
-        if bad := re.search("[\0\ud800-\udfff]", text):
-            line = text.count("\n", 0, bad.start()) + 1
-            binary = "holds a zero byte, so it is binary, damaged or UTF-16"
-            raise InputError(f"line {line} {binary if bad[0] == chr(0) else not_text}")
-        if not text or text.isspace():
+        if is_blank:
             raise InputError("it is empty")
-        limits.check_shape(text.count("\n"), 0)
-        lines = text.removesuffix("\n").split("\n")
-        if max(map(len, lines)) > limits.MAX_LINE:
-            raise InputError(f"a line is over the limit of {limits.MAX_LINE:,} characters")
-        return lines
 
     def _measure(self, packed: Any) -> bytes:
         """Refuse an oversized archive before it costs memory, and return its first bytes."""

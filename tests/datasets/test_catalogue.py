@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits
@@ -13,6 +14,7 @@ from tests.datasets.ponds import MIRROR, assert_same, needs_mirror, refusal, wri
 
 ENCODED_WIDTHS = {"birds": 271, "flags": 43}
 TRAIN_ROWS = {"birds": 322, "image": 1501, "scene": 1211}
+TRAIN_ROWS |= {"goemotions": 43410, "nlupp-banking": 1039, "cooking": 12404}
 
 
 @needs_mirror
@@ -24,9 +26,13 @@ def test_a_benchmark_has_its_published_shape(name, tmp_path):
     data = load_dataset(name, folder=tmp_path)
     assert data.X.shape == (entry.rows, ENCODED_WIDTHS.get(name, entry.features))
     assert (len(data.feature_names), len(data.label_names)) == (data.X.shape[1], entry.labels)
-    assert data.Y.sum() / entry.rows == pytest.approx(entry.labels_per_row, abs=0.001)
+    assert np.nansum(data.Y) / entry.rows == pytest.approx(entry.labels_per_row, abs=0.001)
     assert data.n_train == TRAIN_ROWS.get(name)
     expected = {"birds": "Swainson's Thrush", "image": "sunset", "corel16k-s1": "animal"}
+    assert isinstance(data.X, pd.DataFrame) == entry.has_text
+    assert np.isnan(data.Y).mean() == pytest.approx(0.171 if name == "tox21" else 0, abs=0.001)
+    if name == "goemotions":
+        assert data.label_names[data.Y[2].argmax()] == data.label_names[2] == "anger"
     assert name not in expected or expected[name] in data.label_names
 
 

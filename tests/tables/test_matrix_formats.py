@@ -139,4 +139,4 @@ def test_parquet_with_lists_categories_and_long_identifiers(tmp_path):
     assert table.table_encoder.categories == {"soil": ["clay", "sand"], "zone": ["1", "2", "3"]}
     assert_same(table.X[:, :4], np.c_[X, [0, np.nan, 1] * 2])
     assert_same(table.Y, Y)
-    assert "'birds' holds lists" in refusal(load_dataset, path, ["shade"])
+    assert load_dataset(path, ["shade"]).table_encoder.kinds["birds"] == "list"

@@ -46,8 +46,6 @@ def test_it_gives_the_clean_table(name, options, labels):
         ("filter-option-in-name.arff", "does not say which columns are the labels"),
         ("hierarchical.arff", "the attribute 'class' is hierarchical"),
         ("libsvm-with-ids.txt", "'P000' is an identifier"),
-        ("rows.jsonl", "it is JSON, which is not read"),
-        ("fasttext.txt", "it is in fastText's format, which is not read"),
     ],
 )
 def test_it_is_refused_for_the_true_cause(name, cause):

@@ -21,6 +21,7 @@ dependencies:
       - numba==0.68.1 ; platform_machine != 'x86_64' or sys_platform != 'darwin'
       - numpy==2.3.5 ; platform_machine == 'x86_64' and sys_platform == 'darwin'
       - numpy==2.4.6 ; platform_machine != 'x86_64' or sys_platform != 'darwin'
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - psutil==7.2.2

@@ -1,30 +1,69 @@
 """One reader per file format, and the choice between them.
 
-A reader is a module here with two functions, and its name in `READERS`:
+A reader is a module here with these functions, of which the last is optional, and its name in
+`READERS`:
 
     recognises(source: Source) -> bool
     read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]
+    pieces(source: Source, request: Request, n_rows: int) -> Iterator[tuple[pd.DataFrame, FileInfo]]
+
+Each piece but the last has `n_rows` rows, and all have the columns that `read` would give.
 """
 
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from mldf.core.errors import InputError
-from mldf.tables.reading import FileInfo, Request
+from mldf.tables import frames
+from mldf.tables.reading import Request, Table
 from mldf.tables.source import Source
 
 # The first that recognises a file reads it. Binary formats come first, and any text is delimited.
-READERS = ("unsupported", "matlab", "parquet", "arff", "libsvm", "delimited")
+READERS = (
+    *("excel", "unsupported", "matlab", "parquet"),
+    *("json_records", "arff", "fasttext", "libsvm", "delimited"),
+)
 
 
-def read_table(path: Path, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    """Return a file's columns as a frame, and what else the file says."""
-    source = Source(path, request.encoding)
-    readers = (import_module(f"{__name__}.{name}") for name in READERS)
-    reader = next(reader for reader in readers if reader.recognises(source))
+def read_table(path: Path, request: Request) -> Table:
+    """Return the columns of a file, or of a folder of parts, as a frame, and what else it says."""
+    reader, source = _choose(path, request)
     frame, info = reader.read(source, request)
     if not len(frame):
         raise InputError("it has no data rows")
     return frame, info
+
+
+def read_table_pieces(path: Path, request: Request, n_rows: int) -> Iterator[Table]:
+    """Yield what `read_table` returns, `n_rows` at a time if the format allows that."""
+    reader, source = _choose(path, request)
+    in_pieces = hasattr(reader, "pieces")
+    tables = reader.pieces(source, request, n_rows) if in_pieces else [reader.read(source, request)]
+    n_before = 0
+    for frame, info in tables:
+        if len(frame):
+            yield frames.following(frame, n_before), info
+            n_before += len(frame)
+    if not n_before:
+        raise InputError("it has no data rows")
+
+
+def _choose(path: Path, request: Request) -> tuple[Any, Source | Path]:
+    source: Source | Path = path
+    if path.is_dir():
+        name = "parquet"
+    else:
+        source = Source(path, request.encoding)
+        name = next(name for name in READERS if _reader(name).recognises(source))
+    if request.sheet and name != "excel":
+        raise InputError("it is no .xlsx workbook, so it has no sheets; leave sheet out")
+    if request.text_column and name in ("delimited", "libsvm"):
+        assert isinstance(source, Source)
+        name = "fasttext" if _reader("fasttext").is_bare_text(source, request) else name
+    return _reader(name), source
+
+
+def _reader(name: str) -> Any:
+    return import_module(f"{__name__}.{name}")

@@ -33,7 +33,7 @@ Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # row, column and text (None 
 
 
 def recognises(source: Source) -> bool:
-    first = next(filter(None, map(without_comment, source.lines)), "")
+    first = next(filter(None, map(without_comment, source)), "")
     return source.suffix == ".arff" or first.lower().startswith("@relation")
 
 

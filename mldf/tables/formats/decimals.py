@@ -1,11 +1,12 @@
 """Numbers as spreadsheets write them: with a decimal comma, or with separated thousands."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mldf.tables.cells import MISSING, as_number
 
 _GAPS = " \u00a0\u202f'’"
+_VALUES_JUDGED = 1000
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -21,18 +22,37 @@ def is_number(text: str) -> bool:
     return as_number(text) is not None or any(style.fullmatch(text) for style in _STYLES.values())
 
 
-def possible_marks(texts: Iterable[str]) -> set[str]:
-    """The decimal marks under which all of a column's numbers are well formed."""
-    marks = set(_STYLES)
-    for text in texts:
-        if ("," in text or "." in text) and is_number(text):
-            marks = {mark for mark in marks if _STYLES[mark].fullmatch(text)}
+class Evidence:
+    """What a column's cells show of its decimal mark. They may come in parts."""
+
+    def __init__(self) -> None:
+        self.marks = set(_STYLES)  # under which all of its numbers are well formed
+        self.has_comma = False
+        self._is_number: dict[int, bool] = {}  # by the hash of each of its first distinct values
+
+    def add(self, cells: Iterable[str]) -> None:
+        for text in dict.fromkeys(map(str.strip, cells)):
+            if len(self._is_number) < _VALUES_JUDGED and text not in MISSING:
+                self._is_number[hash(text)] = is_number(text)
+            if "," in text or "." in text:
+                self.has_comma |= "," in text
+                if is_number(text):
+                    self.marks = {mark for mark in self.marks if _STYLES[mark].fullmatch(text)}
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return 2 * sum(self._is_number.values()) >= len(self._is_number)
+
+
+def choose_marks(columns: Mapping[int, Evidence], decimal: str | None) -> dict[int, str | None]:
+    """Return the mark of each column of numbers. One that allows both follows the others."""
+    columns = {position: each for position, each in columns.items() if each.is_mostly_numbers}
+    certain = {mark for each in columns.values() if len(each.marks) == 1 for mark in each.marks}
+    marks = {}
+    for position, each in columns.items():
+        possible = each.marks if len(each.marks) < 2 else certain
+        marks[position] = decimal or (min(possible) if len(possible) == 1 else None)
     return marks
-
-
-def is_mostly_numbers(texts: Iterable[str]) -> bool:
-    numeric = [is_number(text) for text in texts if text not in MISSING]
-    return 2 * sum(numeric) >= len(numeric)
 
 
 def plain(text: str, mark: str) -> str:

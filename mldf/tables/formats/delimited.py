@@ -3,9 +3,9 @@
 pandas' reader would pad a short row without a word, and cannot say which line a row was on.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -13,89 +13,166 @@ import pandas as pd
 from mldf.core.errors import InputError
 from mldf.tables.cells import MISSING, named_like_identifier, show
 from mldf.tables.formats import decimals
-from mldf.tables.formats.layout import Layout, find_layout, records
+from mldf.tables.formats.layout import find_layout, records
+from mldf.tables.formats.totals import Totals
 from mldf.tables.frames import make_frame
 from mldf.tables.limits import check_shape
-from mldf.tables.reading import FileInfo, Request
-from mldf.tables.source import Source
+from mldf.tables.reading import FileInfo, Request, Table
+from mldf.tables.source import Source, line_at
+
+Batch = tuple[list[int], np.ndarray]  # each row's line, and the cells as text, (n_rows, width)
 
 _BATCH_CELLS = 200_000
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_BATCH_ROWS = 8192
 
 
 def recognises(source: Source) -> bool:
     return True
 
 
-def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    lines = source.lines
-    layout = find_layout(lines, request)
-    names = [name or f"Unnamed: {position}" for position, name in enumerate(layout.names)]
-    check_shape(sum(map(bool, lines)), len(names))
-    verbatim = np.array([request.wants_text(name) for name in names])
-    is_text = verbatim | [named_like_identifier(name) for name in names]
-
-    blocks, starts = [np.zeros((0, len(names)))], []
-    for batch_lines, cells in _batches(lines, layout):
-        blocks.append(_numbers(cells, is_text))
-        starts += batch_lines
-    numbers, others = np.vstack(blocks), {}
+def read(source: Source, request: Request) -> Table:
+    table = _Table(source.lines, request)
+    check_shape(sum(map(bool, source.lines)), len(table.names))
+    starts, blocks = list[int](), []
+    for lines, cells in table.batches():
+        starts += lines
+        blocks.append(table.survey(cells))
+    if not starts:
+        raise InputError("it has no data rows")
+    numbers = np.vstack(blocks)
     del blocks
-    if starts:
-        texts = _texts(lines, layout, is_text)
-        marks = _marks(texts, verbatim)
-        if request.decimal == "," or any("," in "".join(texts[position]) for position in marks):
-            # Whether 1,234 or 1.234 is over a thousand shows in the other columns.
-            texts = _texts(lines, layout, np.ones_like(is_text))
-            marks = _marks(texts, verbatim)
-        others = _text_columns(names, numbers, texts, marks, request.decimal)
-
-    frame = make_frame(names, numbers, others, np.array(starts))
-    _refuse_totals(numbers, others, starts)
-    unnamed = [name for name, heading in zip(names, layout.names, strict=True) if not heading]
-    blank = [name for name in unnamed if _is_blank(frame[name])]
-    return frame.drop(columns=blank), FileInfo(named=layout.header is not None)
+    texts = table.texts(table.is_text)
+    if table.settle_marks([texts]):
+        texts = table.texts(np.ones_like(table.is_text))
+        table.settle_marks([texts])
+    piece = table.typed(starts, numbers, texts)
+    table.totals.refuse(starts[-1])
+    return piece
 
 
-def _refuse_totals(numbers: np.ndarray, others: dict[str, pd.Series], lines: list[int]) -> None:
-    """A spreadsheet's last row of sums would pass for one more row of data."""
-    if len(numbers) < 3:
-        return
-    sums, last = np.nansum(numbers[:-1], axis=0), numbers[-1]
-    # With one value above it, a sum is only a repeat.
-    telling = (np.nan_to_num(numbers[:-1]) != 0).sum(axis=0) > 1
-    summed = telling & np.isclose(last, sums, rtol=1e-4, atol=0)
-    titled = any(
-        _TOTAL.fullmatch(str(column.iloc[-1]).strip()) and (column == column.iloc[-1]).sum() == 1
-        for column in others.values()
-    )
-    only_sums = len(numbers) > 5 and summed.sum() > 1 and summed[telling].all()
-    if only_sums or (titled and (summed.any() or np.isnan(last[telling]).all())):
-        raise InputError(f"line {lines[-1]} holds the totals of the rows above it; delete it")
+def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
+    """What depends on all rows is settled first, so the file is read two to four times."""
+    table, last_line = _Table(source, request), 0
+    for lines, cells in table.batches():
+        table.survey(cells)
+        last_line = lines[-1]
+    wanted = table.is_text
+    if table.settle_marks(table.text_batches(wanted & ~table.verbatim)):
+        wanted = np.ones_like(wanted)
+        table.settle_marks(table.text_batches(~table.verbatim))
+
+    n_read = 0
+
+    def piece_of(batch: Batch) -> int:
+        nonlocal n_read
+        n_read += len(batch[0])
+        return (n_read - 1) // n_rows
+
+    for _, batches in groupby(table.batches(n_rows), piece_of):
+        starts, numbers, texts = list[int](), [], []
+        for lines, cells in batches:
+            starts += lines
+            check_shape(len(starts), len(table.names))
+            numbers.append(_numbers(cells, wanted))
+            texts.append(cells[:, wanted])
+        piece = table.typed(starts, np.vstack(numbers), _by_column(np.vstack(texts), wanted))
+        if starts[-1] == last_line:
+            table.totals.refuse(last_line)
+        yield piece
 
 
-def _batches(lines: list[str], layout: Layout) -> Iterator[tuple[list[int], np.ndarray]]:
-    width = len(layout.names)
-    least = max((n for n, name in enumerate(layout.names, 1) if name), default=width)
-    starts, rows = [], []
-    for line, cells in records(lines, layout.delimiter, layout.first_line):
-        if cells == layout.header and not all(map(decimals.is_number, cells)):
-            continue  # files that were joined
-        if len(cells) != width:
-            if len(cells) < least or any(map(str.strip, cells[width:])):
-                count = "1 value" if len(cells) == 1 else f"{len(cells)} values"
-                raise InputError(
-                    f"line {line} has {count}, but the table has {least} columns: "
-                    f"{show(lines[line - 1])}"
-                )
-            cells = (cells + [""] * width)[:width]
-        starts.append(line)
-        rows.append(cells)
-        if len(rows) * width > _BATCH_CELLS:
+class _Table:
+    """A file's rows, and what has been learnt of its columns. Masks are (width,) of bool."""
+
+    def __init__(self, lines: Iterable[str], request: Request) -> None:
+        self.lines, self.request = lines, request
+        self.layout = find_layout(lines, request)
+        self.names = [name or f"Unnamed: {at}" for at, name in enumerate(self.layout.names)]
+        self.verbatim = np.array([request.wants_text(name) for name in self.names])
+        self.is_text = self.verbatim | [named_like_identifier(name) for name in self.names]
+        self.unused = [at for at, name in enumerate(self.layout.names) if not name]  # and empty
+        self.marks: dict[int, str | None] = {}  # of the columns of text that hold numbers
+        self.totals = Totals(len(self.names))
+
+    def batches(self, piece_rows: int = _BATCH_ROWS) -> Iterator[Batch]:
+        """Yield the rows. No batch reaches over a multiple of `piece_rows`."""
+        layout, width = self.layout, len(self.names)
+        least = max((n for n, name in enumerate(layout.names, 1) if name), default=width)
+        found = records(self.lines, layout.delimiter, layout.first_line, self.request.empty_rows)
+        starts, rows, count = [], [], 0
+        for line, cells in found:
+            if cells == layout.header and not all(map(decimals.is_number, cells)):
+                continue  # files that were joined
+            if len(cells) != width:
+                if 0 < len(cells) < least or any(map(str.strip, cells[width:])):
+                    values = "1 value" if len(cells) == 1 else f"{len(cells)} values"
+                    raise InputError(
+                        f"line {line} has {values}, but the table has {least} columns: "
+                        f"{show(line_at(self.lines, line))}"
+                    )
+                cells = (cells + [""] * width)[:width]
+            starts.append(line)
+            rows.append(cells)
+            count += 1
+            if len(rows) * width > _BATCH_CELLS or count % piece_rows == 0:
+                yield starts, np.array(rows, dtype=object)
+                starts, rows = [], []
+        if rows:
             yield starts, np.array(rows, dtype=object)
-            starts, rows = [], []
-    if rows:
-        yield starts, np.array(rows, dtype=object)
+
+    def survey(self, cells: np.ndarray) -> np.ndarray:
+        """Note which columns hold text, and return the others as floats."""
+        self.unused = [at for at in self.unused if not any(map(str.strip, cells[:, at]))]
+        return _numbers(cells, self.is_text)
+
+    def texts(self, wanted: np.ndarray) -> dict[int, np.ndarray]:
+        if not wanted.any():
+            return {}
+        return _by_column(np.vstack([cells[:, wanted] for _, cells in self.batches()]), wanted)
+
+    def text_batches(self, wanted: np.ndarray) -> Iterator[dict[int, np.ndarray]]:
+        for _, cells in self.batches() if wanted.any() else ():
+            yield _by_column(cells[:, wanted], wanted)
+
+    def settle_marks(self, batches: Iterable[dict[int, np.ndarray]]) -> bool:
+        """Choose these columns' decimal marks, and return whether a comma may be one.
+
+        Whether 1,234 or 1.234 is over a thousand then shows in the other columns.
+        """
+        columns: dict[int, decimals.Evidence] = {}
+        for texts in batches:
+            for at in texts.keys() - np.flatnonzero(self.verbatim).tolist():
+                columns.setdefault(at, decimals.Evidence()).add(texts[at])
+        marks = decimals.choose_marks(columns, self.request.decimal)
+        self.marks = {
+            at: mark
+            for at, mark in marks.items()
+            if columns[at].has_comma or not named_like_identifier(self.names[at])  # else a key
+        }
+        return self.request.decimal == "," or any(columns[at].has_comma for at in marks)
+
+    def typed(self, starts: list[int], numbers: np.ndarray, texts: dict[int, np.ndarray]) -> Table:
+        """Return the rows as a frame. Texts that turn out to be numbers overwrite `numbers`."""
+        others = {}
+        for at, cells in texts.items():
+            numbers[:, at] = 0
+            if at in self.marks:
+                if mark := self.marks[at]:
+                    codes, values = pd.factorize(cells)
+                    plain = [decimals.plain(value.strip(), mark) for value in values]
+                    cells = np.array(plain, dtype=object)[codes]
+                with suppress(ValueError):
+                    numbers[:, at] = _floats(cells)
+                    continue
+            others[self.names[at]] = pd.Series(cells, name=self.names[at], dtype=object)
+        frame = make_frame(self.names, numbers, others, np.array(starts))
+        self.totals.add(numbers, others)
+        frame = frame.drop(columns=[self.names[at] for at in self.unused])
+        return frame, FileInfo(named=self.layout.header is not None)
+
+
+def _by_column(cells: np.ndarray, wanted: np.ndarray) -> dict[int, np.ndarray]:
+    return dict(zip(np.flatnonzero(wanted).tolist(), cells.T, strict=True))
 
 
 def _numbers(cells: np.ndarray, is_text: np.ndarray) -> np.ndarray:
@@ -119,51 +196,3 @@ def _floats(cells: np.ndarray) -> np.ndarray:
     if not MISSING.isdisjoint(texts):
         texts = ["nan" if text in MISSING else text for text in texts]
     return np.fromiter(map(float, texts), float, len(texts)).reshape(cells.shape)
-
-
-def _texts(lines: list[str], layout: Layout, wanted: np.ndarray) -> dict[int, np.ndarray]:
-    if not wanted.any():
-        return {}
-    cells = np.vstack([cells[:, wanted] for _, cells in _batches(lines, layout)])
-    return dict(zip(np.flatnonzero(wanted).tolist(), cells.T, strict=True))
-
-
-def _marks(texts: dict[int, np.ndarray], verbatim: np.ndarray) -> dict[int, set[str]]:
-    """The decimal marks that each column of numbers could have."""
-    marks = {}
-    for position, cells in texts.items():
-        values = set(map(str.strip, cells))
-        if not verbatim[position] and decimals.is_mostly_numbers(values):
-            marks[position] = decimals.possible_marks(values)
-    return marks
-
-
-def _text_columns(
-    names: list[str],
-    numbers: np.ndarray,
-    texts: dict[int, np.ndarray],
-    marks: dict[int, set[str]],
-    decimal: str | None,
-) -> dict[str, pd.Series]:
-    """Return the columns that stay text, and write the others into `numbers`."""
-    certain = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
-    others = {}
-    for position, cells in texts.items():
-        name = names[position]
-        numbers[:, position] = 0
-        may_be_key = named_like_identifier(name) and not any("," in cell for cell in cells)
-        if position in marks and not may_be_key:
-            possible = marks[position] if len(marks[position]) < 2 else certain
-            if mark := decimal or (min(possible) if len(possible) == 1 else None):
-                codes, values = pd.factorize(cells)
-                plain = [decimals.plain(value.strip(), mark) for value in values]
-                cells = np.array(plain, dtype=object)[codes]
-            with suppress(ValueError):
-                numbers[:, position] = _floats(cells)
-                continue
-        others[name] = pd.Series(cells, name=name, dtype=object)
-    return others
-
-
-def _is_blank(column: pd.Series) -> bool:
-    return all(pd.isna(cell) or not str(cell).strip() for cell in column)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +13,7 @@ from mldf.tables.cells import MISSING, YES_NO, numbered, tidy
 from mldf.tables.formats.decimals import is_number
 from mldf.tables.limits import MAX_LINE, check_shape
 from mldf.tables.reading import Request
+from mldf.tables.source import line_at
 
 Record = tuple[int, list[str]]  # the line that it starts on, and its cells
 
@@ -30,8 +31,10 @@ class Layout:
     header: list[str] | None  # as written
 
 
-def records(lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
-    """The rows that hold anything."""
+def records(
+    lines: Iterable[str], delimiter: str, first_line: int = 1, empty_rows: bool = False
+) -> Iterator[Record]:
+    """The rows that hold anything; with `empty_rows`, the others too."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     source = islice(lines, first_line - 1, None)
     # Blanks at a line's end would follow a closing quote, which the strict reader refuses.
@@ -46,23 +49,25 @@ def records(lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[R
         for cells in reader:
             if any(map(str.strip, cells)):
                 yield line, cells
+            elif empty_rows:
+                yield line, []
             line = first_line + reader.line_num
     except csv.Error:
         raise InputError(f"line {line}: a quoted value is not closed where its cell ends") from None
 
 
-def find_layout(lines: list[str], request: Request) -> Layout:
-    stated = re.fullmatch(r'"?sep=([^"\w])"?[\s,;]*', lines[0], re.IGNORECASE)  # Excel's hint
+def find_layout(lines: Iterable[str], request: Request) -> Layout:
+    stated = re.fullmatch(r'"?sep=([^"\w])"?[\s,;]*', line_at(lines, 1), re.I)  # Excel's hint
     start = 2 if stated else 1
     delimiter = stated[1] if stated else _find_delimiter(lines)
     sample = _sample(lines, delimiter, start)
     if not sample:
         next(records(lines, delimiter, start), None)
         raise InputError("it has no data rows")
-    sample = sample[_count_titles(sample, request) :]
+    sample, has_header = find_header(sample, request)
     (line, first), rest = sample[0], [cells for _, cells in sample[1:]]
     check_shape(0, len(first))
-    if not (_is_header(first, rest, request) if request.header is None else request.header):
+    if not has_header:
         width = max(len(first) - _blank_tail([first, *rest]), 1)
         return Layout(delimiter, line, numbered("x", width), None)
 
@@ -70,13 +75,21 @@ def find_layout(lines: list[str], request: Request) -> Layout:
     names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
     end = -_blank_tail([first, *rest]) or None
     if set(map(len, rest)) == {len(names) + 1} and not _blank_tail([row[:end] for row in rest]):
-        quoted = all(lines[number - 1].startswith('"') for number, _ in sample[1:])
+        quoted = all(line_at(lines, number).startswith('"') for number, _ in sample[1:])
         if quoted or _are_row_names([cells[0].strip() for cells in rest], delimiter):
             names.insert(0, "")  # R's write.table gives its row names no heading
     return Layout(delimiter, line + 1 + sum(cell.count("\n") for cell in first), names, first)
 
 
-def _sample(lines: list[str], delimiter: str, start: int = 1) -> list[Record]:
+def find_header(sample: list[Record], request: Request) -> tuple[list[Record], bool]:
+    """Return a table's first rows without any titles, and whether they start with a header."""
+    sample = sample[_count_titles(sample, request) :]
+    if request.header is not None:
+        return sample, request.header
+    return sample, _is_header(sample[0][1], [cells for _, cells in sample[1:]], request)
+
+
+def _sample(lines: Iterable[str], delimiter: str, start: int = 1) -> list[Record]:
     sample: list[Record] = []
     with suppress(InputError):  # reported once the delimiter is settled
         for record in islice(records(lines, delimiter, start), _SAMPLE_ROWS):
@@ -86,7 +99,7 @@ def _sample(lines: list[str], delimiter: str, start: int = 1) -> list[Record]:
     return sample
 
 
-def _find_delimiter(lines: list[str]) -> str:
+def _find_delimiter(lines: Iterable[str]) -> str:
     """The one that splits the most rows into the same number of cells."""
 
     def agreement(delimiter: str) -> float:

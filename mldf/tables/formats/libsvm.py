@@ -30,7 +30,7 @@ Parsed = tuple[sparse.csr_matrix, list[tuple[float, ...]]]
 def recognises(source: Source) -> bool:
     if source.suffix in (".svm", ".libsvm", ".csv", ".tsv"):
         return source.suffix.endswith("svm")
-    sample = list(islice(filter(_has_content, source.lines), 50))
+    sample = list(islice(filter(_has_content, source), 50))
     if len(sample) == 1 and _SIZES.fullmatch(sample[0]):
         return True
     if sample and ":" in sample[0] and any(map(_ROW_WITH_WORDS.fullmatch, sample)):

@@ -1,36 +1,134 @@
-"""Parquet, through pyarrow."""
+"""Parquet, through pyarrow: one file, or a folder of parts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from mldf.core.errors import InputError
 from mldf.tables import frames
+from mldf.tables.cells import show, show_some
 from mldf.tables.limits import check_bytes, check_shape
-from mldf.tables.reading import FileInfo, Request, parsing
+from mldf.tables.parts import find_parts, is_test_part
+from mldf.tables.reading import FileInfo, Request, Table, naming, parsing
 from mldf.tables.source import Source
+
+_BUFFER_BYTES = 1 << 20  # without one, a column is read a whole row group at a time
+_BATCH_ROWS = 8192
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
 def recognises(source: Source) -> bool:
     return source.suffix == ".parquet" or source.start.startswith(b"PAR1\x15")
 
 
-def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    content = pa.py_buffer(source.content())
-    with parsing("a Parquet file"):
-        file = pq.ParquetFile(content)
-        _check_size(content, file.metadata)
-        table = file.read(use_threads=False)
-        table.validate(full=True)
+def read(source: Source | Path, request: Request) -> Table:
+    parts = _Parts(source, whole=True)
+    return parts.frame(list(parts.tables(None)))
+
+
+def pieces(source: Source | Path, request: Request, n_rows: int) -> Iterator[Table]:
+    parts, waiting, n_waiting = _Parts(source, whole=False), [], 0
+    for table in parts.tables(n_rows):
+        n_wanted = n_rows - n_waiting
+        waiting.append(table.slice(0, n_wanted))
+        n_waiting += len(table)
+        if n_waiting >= n_rows:
+            yield parts.frame(waiting)
+            waiting, n_waiting = [table.slice(n_wanted)], n_waiting - n_rows
+    if n_waiting:
+        yield parts.frame(waiting)
+
+
+class _Parts:
+    """The files of one table, checked against each other and the limits before any is read."""
+
+    def __init__(self, source: Source | Path, whole: bool) -> None:
+        self.folder = source if isinstance(source, Path) else None
+        self.paths = find_parts(source) if isinstance(source, Path) else [source.binary_path()]
+        if not self.paths:
+            raise InputError("it is a folder without Parquet files")
+        packed = sum(path.stat().st_size for path in self.paths)
+        self.names: list[str] = []
+        n_rows = n_train = size = 0
+        for path in self.paths:
+            with self._opened(path) as file:
+                self._check_names(path, file.schema_arrow)
+                n_rows += file.metadata.num_rows
+                n_train += 0 if is_test_part(path) else file.metadata.num_rows
+                size += _stored_bytes(file.metadata)
+            check_shape(n_rows, file.metadata.num_columns, dense=whole)
+            check_bytes(size, packed)
+        size = 0
+        for path in self.paths:
+            with self._opened(path) as file:
+                for n_bytes in _text_bytes(path, file.metadata):
+                    check_bytes(size := size + n_bytes, packed)
+        self.info = FileInfo(real_nulls=True, n_train=n_train if 0 < n_train < n_rows else None)
+
+    def tables(self, n_rows: int | None) -> Iterator[Any]:
+        """Yield the rows, at most `n_rows` at a time."""
+        for path in self.paths:
+            with self._opened(path) as file:
+                batches = file.iter_batches(n_rows or _BATCH_ROWS, use_threads=False)
+                for table in map(pa.table, batches) if n_rows else [file.read(use_threads=False)]:
+                    table.validate(full=True)
+                    for name, value in self._keys(path, table.column_names).items():
+                        cells = pa.repeat(pa.scalar(value, pa.string()), len(table))
+                        table = table.append_column(name, cells)
+                    yield table
+
+    def frame(self, tables: list[Any]) -> Table:
+        try:
+            table = (
+                pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
+            )
+        except pa.ArrowException as error:
+            raise InputError(f"its parts disagree on a column's type ({error})") from None
+        with parsing("a Parquet file"):
+            frame = pd.DataFrame({at: _series(table[name]) for at, name in enumerate(self.names)})
+        return frames.with_text_names(frame.set_axis(self.names, axis=1)), self.info
+
+    def _check_names(self, path: Path, schema: Any) -> None:
         # pandas stores its index last, where the labels are expected.
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        names = table.column_names
-        order = sorted(range(len(names)), key=lambda position: names[position] not in index)
-        frame = pd.DataFrame({position: _series(table[position]) for position in order})
-        frame.columns = [names[position] for position in order]
-    return frames.with_text_names(frame), FileInfo(real_nulls=True)
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        names = sorted(schema.names, key=lambda name: name not in index)
+        frames.refuse_repeats(names)
+        names = [*self._keys(path, names), *names]
+        self.names = self.names or names
+        if odd := sorted(set(names) ^ set(self.names)):
+            raise InputError(
+                f"it and {show(self.paths[0].name)} differ in their columns: only one of them has "
+                f"{show_some(odd)}"
+            )
+
+    def _keys(self, path: Path, stored: list[str]) -> dict[str, str | None]:
+        """Return the columns that folders such as year=2024 stand for."""
+        folders = path.relative_to(self.folder).parts[:-1] if self.folder else ()
+        pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+        return {
+            key: None if value == _NULL_FOLDER else value
+            for key, value in pairs
+            if key not in stored
+        }
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[Any]:
+        part = naming(path.relative_to(self.folder)) if self.folder else nullcontext()
+        with part, parsing("a Parquet file"), _open(path) as file:
+            yield file
+
+
+@contextmanager
+def _open(path: Path, **options: Any) -> Iterator[Any]:
+    with pa.OSFile(str(path)) as stream:  # given a path, pyarrow would also take it for an address
+        yield pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, **options)
 
 
 def _series(column: Any) -> pd.Series:
@@ -38,27 +136,32 @@ def _series(column: Any) -> pd.Series:
     return column.to_pandas(integer_object_nulls=True, date_as_object=False, use_threads=False)
 
 
-def _check_size(content: Any, metadata: Any) -> None:
-    """A repeated value takes next to no room in the file, even before compression."""
-    check_shape(metadata.num_rows, metadata.num_columns)
-    size = 0
-    strings = set()
+def _chunks(metadata: Any) -> Iterator[tuple[int, Any]]:
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for position in range(metadata.num_columns):
-            chunk = group.column(position)
-            width = max(1, metadata.schema.column(position).length)
-            size += max(chunk.total_uncompressed_size, chunk.num_values * width, 0)
-            if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
-                strings.add(chunk.path_in_schema)
-    check_bytes(size, content.size)
+        yield from ((at, group.column(at)) for at in range(metadata.num_columns))
 
-    size = 0
-    file = pq.ParquetFile(content, read_dictionary=sorted(strings))
-    for group in range(metadata.num_row_groups if strings else 0):
-        table = file.read_row_group(group, columns=sorted(strings), use_threads=False)
-        table.validate(full=True)
-        size += sum(_string_bytes(chunk) for column in table.columns for chunk in column.chunks)
-        check_bytes(size, content.size)
+
+def _stored_bytes(metadata: Any) -> int:
+    """A repeated value takes next to no room in the file, even before compression."""
+    widths = [max(1, metadata.schema.column(at).length) for at in range(metadata.num_columns)]
+    return sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * widths[at], 0)
+        for at, chunk in _chunks(metadata)
+    )
+
+
+def _text_bytes(path: Path, metadata: Any) -> Iterator[int]:
+    """Yield the sizes of the texts that are stored once for many cells, without unpacking them."""
+    strings = {
+        chunk.path_in_schema
+        for _, chunk in _chunks(metadata)
+        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+    }
+    with _open(path, read_dictionary=sorted(strings)) as file:
+        for group in range(metadata.num_row_groups if strings else 0):
+            table = file.read_row_group(group, columns=sorted(strings), use_threads=False)
+            table.validate(full=True)
+            yield sum(_string_bytes(chunk) for column in table.columns for chunk in column.chunks)
 
 
 def _string_bytes(array: Any) -> int:

@@ -1,0 +1,156 @@
+"""Labels in a second file, joined to the features on an identifier or by position."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mldf.core.errors import InputError
+from mldf.datasets.options import Options, find_columns
+from mldf.datasets.targets import holds_lists, is_mostly_binary
+from mldf.encoding.identifiers import is_identifier
+from mldf.tables import frames
+from mldf.tables.cells import distinct, match, named_like_identifier, numbered, show
+from mldf.tables.formats import read_table
+from mldf.tables.reading import FileInfo, Request, Table, naming
+
+_ROW_NUMBERS = ("unnamed: 0", "__index_level_0__", "index", "row")
+
+
+class LabelsFile(NamedTuple):
+    path: Path
+    frame: pd.DataFrame  # without its identifiers
+    info: FileInfo
+    order: np.ndarray  # its row for each row of the features, (n_rows,)
+    key: str | None  # the features' column that it was joined on
+    names_features: bool  # whether a column of the features that it also has is the same column
+
+
+def read_labels_file(features: Table, options: Options) -> LabelsFile:
+    """Read `options.labels_file`. A join that would drop or repeat a row is refused."""
+    path = Path(options.labels_file or "").expanduser()
+    frame, info = features
+    request = options.request()
+    known = request.known_names | {*(frames.column_names(frame) if info.named else ())}
+    request = replace(request, known_names=known, sheet=None, usual_sheet=options.sheet)
+    with naming(path, alone=True):
+        labels, own = _read(path, request, options)
+        keys = _identifiers(labels, options)
+        pair = _pair(features, (labels, own), keys, options)
+        if pair is None and len(labels) < len(frame):
+            # A row whose labels are all blank looks like an empty line.
+            again = _read(path, replace(request, empty_rows=True), options)[0]
+            labels = again if len(again) == len(frame) else labels
+    if pair:
+        order = _order(frames.column(frame, pair[0]), frames.column(labels, pair[1]), path)
+    elif len(labels) != len(frame):
+        raise InputError(
+            f"it has {len(frame):,} rows, but {path} has {len(labels):,}; with no identifier in "
+            "common, they are joined by position"
+        )
+    else:
+        order = np.arange(len(frame))
+    labels, both_named = frames.without(labels, keys), info.named and own.named
+    if not (own.named or own.labels or options.label_columns):
+        names = frames.column_names(labels)
+        labels = frames.renamed(labels, dict(zip(names, numbered("y", len(names)), strict=True)))
+    return LabelsFile(path, labels, own, order, pair[0] if pair else None, both_named)
+
+
+def _read(path: Path, request: Request, options: Options) -> Table:
+    return find_columns(*read_table(path, request), options.label_columns, options.named)
+
+
+def _identifiers(labels: pd.DataFrame, options: Options) -> list[str]:
+    """Return the columns that may tell the rows apart: by their name, or by coming first."""
+    names = [name for name in labels.columns.tolist() if isinstance(name, str)]
+    return [
+        name
+        for name in names[: None if len(names) > 1 else 0]
+        if name == options.id_column
+        or (
+            name not in (*options.label_columns, *options.drop)
+            and not holds_lists(labels[name])
+            and (named_like_identifier(name) or name == names[0] or is_identifier(labels[name]))
+            and not is_mostly_binary(labels[name])
+        )
+    ]
+
+
+def _pair(
+    features: Table, labels: Table, keys: list[str], options: Options
+) -> tuple[str, str] | None:
+    """Return the features' column and the labels' to join on, or None to join by position."""
+    frame, names = features[0], frames.column_names(features[0])
+    # Row numbers that pandas or R wrote into both files say less than any other identifier.
+    real = [key for key in keys if key.lower() not in _ROW_NUMBERS]
+    shared = frames.find_names(keys, names) if features[1].named and labels[1].named else {}
+    for key in sorted(shared, key=lambda key: key != options.id_column):
+        if key in real or key == options.id_column:
+            return shared[key], key
+    own = [options.id_column] if options.id_column else _identifier_columns(frame)
+    own = [name for name in own if name == options.id_column or name.lower() not in _ROW_NUMBERS]
+    for key in real:
+        theirs = distinct(labels[0][key], frozenset())[1]
+        for name in own or names[:1]:
+            found = np.array(match(distinct(frames.column(frame, name))[1], theirs)) >= 0
+            if 2 * found.sum() > len(theirs):
+                return name, key
+    if real and own:
+        raise InputError(
+            f"its column {show(real[0])} and the features' {show(own[0])} hold different "
+            f"identifiers; to join the files by position, drop {show(real[0])}"
+        )
+    return next(((name, key) for key, name in shared.items()), None)
+
+
+def _identifier_columns(frame: pd.DataFrame) -> list[str]:
+    as_text = frames.non_numeric(frame)
+    candidates = (name for name in as_text if not holds_lists(frame[name]))
+    return [
+        name for name in candidates if named_like_identifier(name) or is_identifier(frame[name])
+    ]
+
+
+def _order(ours: pd.Series, theirs: pd.Series, path: Path) -> np.ndarray:
+    """Return the position in `theirs` of each of `ours`."""
+    texts = _keys(ours)
+    with naming(path, alone=True):
+        others = _keys(theirs)
+    order = np.array(match(texts, others))
+    if len(absent := np.flatnonzero(order < 0)):
+        where = frames.place(ours, absent[0])
+        raise InputError(
+            f"{where}: {show(ours.name)} {show(texts[absent[0]])} has no row in {path}"
+            + _and_more(absent)
+        )
+    counts = np.bincount(order, minlength=len(others))
+    with naming(path, alone=True):
+        for wrong, fault in ((counts > 1, "more than one row"), (counts == 0, "no row")):
+            if len(rows := np.flatnonzero(wrong)):
+                raise InputError(
+                    f"{frames.place(theirs, rows[0])}: {show(theirs.name)} "
+                    f"{show(others[rows[0]])} has {fault} of features" + _and_more(rows)
+                )
+    return order
+
+
+def _keys(column: pd.Series) -> list[str]:
+    codes, texts = distinct(column, frozenset())
+    for row in np.flatnonzero(codes < 0)[:1].tolist():
+        raise InputError(
+            f"{frames.place(column, row)}: the identifier {show(column.name)} is blank"
+        )
+    for row in np.flatnonzero(pd.Index(codes).duplicated())[:1].tolist():
+        first = frames.place(column, int(np.argmax(codes == codes[row])))
+        raise InputError(
+            f"{show(column.name)} {show(texts[codes[row]])} comes twice, in {first} and in "
+            f"{frames.place(column, row)}; each file must have one row for each identifier"
+        )
+    return [texts[code] for code in codes.tolist()]
+
+
+def _and_more(rows: np.ndarray) -> str:
+    return f"; the same goes for {len(rows) - 1:,} more" if len(rows) > 1 else ""

@@ -1,0 +1,48 @@
+"""What new rows are made to match: a dataset or a fitted model."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+from mldf.core.errors import InputError
+from mldf.datasets.dataset import Dataset
+from mldf.datasets.options import Options
+from mldf.encoding.table import TableEncoder
+from mldf.encoding.target import TargetEncoder
+
+FORM_OPTIONS = ("header", "decimal", "encoding")
+
+
+class Like(NamedTuple):
+    table: TableEncoder
+    target: TargetEncoder
+    earlier: Options  # with which the training file was read
+    identifiers: list[str]
+
+    @classmethod
+    def of(cls, like: Any) -> Self:
+        if isinstance(like, Dataset):
+            table, target, source = like.table_encoder, like.target_encoder, like.source
+        elif hasattr(like, "target_encoder_"):
+            table, target, source = like.table_encoder_, like.target_encoder_, like.source_ or {}
+        else:
+            raise InputError(
+                "like must be a dataset from load_dataset or a fitted estimator of mldf's, "
+                f"not this {type(like).__name__}"
+            )
+        try:
+            earlier = Options(**source.get("options", {}))
+            identifiers = [*table.identifiers, *map(str, source.get("identifiers", ()))]
+        except (AttributeError, TypeError):
+            raise InputError(
+                "the model's options for reading are damaged, or from a later mldf"
+            ) from None
+        return cls(table, target, earlier, identifiers)
+
+    def options(self, given: dict[str, Any]) -> Options:
+        """Add what the training file needed. Its other columns are known by name already."""
+        kept = [*FORM_OPTIONS, "tag_separator", "missing_labels"]
+        if given.keys().isdisjoint(("labels", "tags", "target")):
+            kept += ["tags", "target"]
+        options = Options(**{name: getattr(self.earlier, name) for name in kept} | given)
+        dropped = [*self.earlier.drop, *self.earlier.set_aside]
+        return replace(options, drop=options.drop + [n for n in dropped if n not in options.named])

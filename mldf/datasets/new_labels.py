@@ -1,0 +1,99 @@
+"""The labels of new rows, in the order of a dataset's or a model's."""
+
+import numpy as np
+import pandas as pd
+
+from mldf.core.errors import InputError
+from mldf.core.matrices import to_dense
+from mldf.datasets.labels_file import read_labels_file
+from mldf.datasets.like import Like
+from mldf.datasets.options import Options, find_columns
+from mldf.datasets.targets import class_cells, tag_cells, with_unknown_rows
+from mldf.datasets.unnamed_columns import is_numbered, names_by_index
+from mldf.encoding.classes import class_texts
+from mldf.encoding.labels import label_columns, tag_matrix
+from mldf.encoding.tags import split_tags
+from mldf.tables import frames
+from mldf.tables.cells import show_some
+from mldf.tables.limits import check_shape
+from mldf.tables.reading import FileInfo, Table, naming
+
+
+class NoLabels(InputError):
+    """The file has none of the labels, as is usual for rows to predict."""
+
+
+def new_labels(
+    table: Table, renames: dict[str, str], like: Like, options: Options
+) -> tuple[np.ndarray, list[str]]:
+    """Return the model's labels, (n_rows, n_labels), and the file's that the model lacks.
+
+    `renames` holds the columns that were matched to the model's features by position.
+    """
+    if not options.labels_file:
+        return _labels(*table, renames, like, options)
+    file = read_labels_file(table, options)
+    with naming(file.path, alone=True):
+        frame, info = find_columns(file.frame, file.info, [], like.target.names)
+        Y, unknown = _labels(frame, info, {}, like, options)
+    return Y[file.order], unknown
+
+
+def _labels(
+    frame: pd.DataFrame, info: FileInfo, renames: dict[str, str], like: Like, options: Options
+) -> tuple[np.ndarray, list[str]]:
+    names = like.target.names
+    if single := info.tags or options.target or options.tags:
+        try:
+            find_columns(frame, info, [single])
+        except InputError as error:
+            raise NoLabels(str(error)) from None
+        if options.target or not like.target.multilabel:
+            texts = class_texts(class_cells(frame, info, single))
+            Y, unknown = tag_matrix([[text] for text in texts], names)
+            return _some_known(Y, sorted(unknown), "classes")
+        cells, known = tag_cells(frame, single, options)
+        lists = split_tags(cells, options.tag_separator, names).rows
+        Y, unknown = _some_known(*tag_matrix(lists, names), "labels")
+        return with_unknown_rows(Y, known), unknown
+    if not like.target.multilabel:
+        raise NoLabels("the model predicts one class per row; give the target column")
+    if info.indexed:
+        found = info.labels or []
+        wanted = names_by_index(found, names, "", "label")
+        check_shape(len(frame), len(wanted), "labels")
+        others = sorted(set(found) - set(wanted), key=int)
+        used = np.ravel(frames.numbers(frame, others).sum(axis=0))
+        Y = to_dense(frames.numbers(frame, wanted).astype(np.uint8))
+        return _some_known(Y, [name for name, n in zip(others, used, strict=True) if n], "labels")
+    columns = _label_columns(frame, info, renames, like, options)
+    return label_columns(frame, columns, missing=bool(options.missing_labels)), []
+
+
+def _label_columns(
+    frame: pd.DataFrame, info: FileInfo, renames: dict[str, str], like: Like, options: Options
+) -> list[str]:
+    """Return the file's column for each of the model's labels."""
+    names, columns = like.target.names, frames.column_names(frame)
+    if isinstance(options.labels, list):
+        find_columns(frame, info, options.labels)
+    free = set(columns) - renames.keys()
+    if not (missing := [name for name in names if name not in free]):
+        return names
+    if not info.named or is_numbered(names, "y?"):
+        taken = {*like.table.used_names, *like.identifiers} if not renames else renames.keys()
+        taken = {*taken, *options.text_columns, *options.drop}
+        listed = options.labels if isinstance(options.labels, list) else info.labels
+        spare = listed or [name for name in columns if name not in taken]
+        if len(spare) == len(names) and not (info.named and {*spare} & {*names}):
+            return spare
+    raise (NoLabels if len(missing) == len(names) else InputError)(
+        f"it has no column for the model's labels {show_some(missing)}; if one column lists them, "
+        "give it as tags"
+    )
+
+
+def _some_known(Y: np.ndarray, unknown: list[str], what: str) -> tuple[np.ndarray, list[str]]:
+    if unknown and not Y.any():
+        raise InputError(f"the model knows none of its {what}, such as {show_some(unknown, 3)}")
+    return Y, unknown

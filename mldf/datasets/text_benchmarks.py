@@ -1,0 +1,66 @@
+"""The catalogue's datasets of text, each put together from its own kind of files."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from mldf.datasets.dataset import Dataset
+from mldf.datasets.options import Options
+from mldf.datasets.training_rows import learn_dataset
+from mldf.tables.formats import read_table
+from mldf.tables.reading import FileInfo, Table
+
+Files = dict[str, Path]  # by name
+
+_COOKING_TRAIN_ROWS = 12_404  # as in fastText's tutorial
+_NLUPP_FOLDS, _NLUPP_TRAIN_FOLDS = 20, 10
+
+
+def load_text_benchmark(name: str, files: Files) -> Dataset:
+    return learn_dataset(name, *_READERS[name](files))
+
+
+def _goemotions(files: Files) -> tuple[Table, Options]:
+    """Published scores are those of its train part against its test part, without the third."""
+    names = files["labels.txt"].read_text(encoding="utf-8").split()
+    request = Options(tags="x2", text=["x1"], header=False).request()
+    parts = [read_table(files[name], request)[0] for name in ("train.tsv", "test.tsv")]
+    frame = pd.concat(parts, ignore_index=True).set_axis(["text", "emotions", "id"], axis=1)
+    absent = dict.fromkeys(names, False)  # as flags, the labels keep their published order
+    frame["emotions"] = [
+        {names[int(number)]: True for number in cell.split(",")} for cell in frame["emotions"]
+    ]
+    frame.at[0, "emotions"] = absent | frame.at[0, "emotions"]
+    info = FileInfo(n_train=len(parts[0]), real_nulls=True)
+    return (frame, info), Options(tags="emotions", text=["text"], id_column="id")
+
+
+def _nlupp_banking(files: Files) -> tuple[Table, Options]:
+    request = Options(drop=["slots"]).request()
+    parts = [read_table(files[f"fold{n}.json"], request)[0] for n in range(_NLUPP_FOLDS)]
+    frame = pd.concat(parts, ignore_index=True)[["text", "intents"]]
+    info = FileInfo(n_train=sum(map(len, parts[:_NLUPP_TRAIN_FOLDS])), real_nulls=True)
+    return (frame, info), Options(tags="intents", text=["text"])
+
+
+def _cooking(files: Files) -> tuple[Table, Options]:
+    (frame, info), options = _one_file(files, Options())
+    return (frame, replace(info, n_train=_COOKING_TRAIN_ROWS)), options
+
+
+def _one_file(files: Files, options: Options) -> tuple[Table, Options]:
+    (path,) = files.values()
+    return read_table(path, options.request()), options
+
+
+_READERS: dict[str, Callable[[Files], tuple[Table, Options]]] = {
+    "goemotions": _goemotions,
+    "nlupp-banking": _nlupp_banking,
+    "cooking": _cooking,
+    "netflix": lambda files: _one_file(files, Options(tags="listed_in")),
+    "tox21": lambda files: _one_file(
+        files, Options(labels=12, text=["smiles"], missing_labels=True)
+    ),
+}

@@ -1,0 +1,99 @@
+"""One sheet of an .xlsx workbook, as a frame. Titles and headers are found as in a CSV file."""
+
+import datetime as dt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mldf.core.errors import InputError
+from mldf.tables import limits
+from mldf.tables.cells import as_text, named_like_identifier, numbered, tidy
+from mldf.tables.formats import decimals
+from mldf.tables.formats.layout import find_header
+from mldf.tables.formats.totals import Totals
+from mldf.tables.formats.workbook import sheet_rows
+from mldf.tables.frames import make_frame
+from mldf.tables.reading import FileInfo, Request, Table
+from mldf.tables.source import Source
+
+_SAMPLE_ROWS = 60
+_PARTS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")  # one is first in the archive
+
+
+def recognises(source: Source) -> bool:
+    is_so_named = source.suffix in (".xlsx", ".xlsm")
+    is_zip = source.start.startswith(b"PK\x03\x04")
+    return is_zip and (is_so_named or source.start[30:].startswith(_PARTS))
+
+
+def read(source: Source, request: Request) -> Table:
+    rows = sheet_rows(source.binary_path(), request)
+    if not rows:
+        raise InputError("it has no data rows")
+    used = sorted({at for row in rows.values() for at in row})
+    limits.check_shape(len(rows), len(used))
+    limits.check_filled(len(rows) * len(used), "cells", sum(map(len, rows.values())))
+    headings = _take_header(rows, used, request)
+    if not rows:
+        raise InputError("it has no data rows")
+    if request.empty_rows:
+        rows = {line: rows.get(line, {}) for line in range(min(rows), max(rows) + 1)}
+        limits.check_filled(len(rows) * len(used), "cells", sum(map(len, rows.values())))
+    used = sorted({at for row in (headings or {}, *rows.values()) for at in row})
+    names = numbered("x", len(used))
+    if headings is not None:
+        names = [tidy(_text(headings.get(at))) or f"Unnamed: {n}" for n, at in enumerate(used)]
+
+    columns = [[row.get(at) for row in rows.values()] for at in used]
+    verbatim = [request.wants_text(name) for name in names]
+    _read_written_numbers(
+        [c for c, kept in zip(columns, verbatim, strict=True) if not kept], request
+    )
+    numbers, others = np.zeros((len(rows), len(used))), {}
+    for at, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        types = {type(cell) for cell in cells if cell is not None}
+        if types == {dt.datetime}:
+            others[name] = pd.Series(cells, dtype="datetime64[us]")
+        elif types <= {int, float, bool} and not (verbatim[at] or named_like_identifier(name)):
+            numbers[:, at] = np.array(cells, dtype=float)
+        else:
+            others[name] = pd.Series(list(map(_text, cells)), dtype=object)
+    totals = Totals(len(used))
+    totals.add(numbers, others)
+    totals.refuse(max(rows))
+    frame = make_frame(names, numbers, others, np.array(list(rows)))
+    return frame, FileInfo(named=headings is not None)
+
+
+def _take_header(
+    rows: dict[int, dict[int, Any]], used: list[int], request: Request
+) -> dict[int, Any] | None:
+    """Delete the titles and the header, wherever it is repeated, and return the header."""
+    lines = list(rows)[:_SAMPLE_ROWS]
+    sample = [(line, [_text(rows[line].get(at)) for at in used]) for line in lines]
+    sample, has_header = find_header(sample, request)
+    first_line = sample[0][0]
+    header = rows[first_line] if has_header else None
+    repeats = header is not None and any(isinstance(cell, str) for cell in header.values())
+    for line, row in list(rows.items()):
+        if line < first_line + has_header or (repeats and row == header):
+            del rows[line]
+    return header
+
+
+def _read_written_numbers(columns: list[list[Any]], request: Request) -> None:
+    """Rewrite numbers that were typed as text, such as 1,5. Real numbers have no decimal mark."""
+    evidence = {at: decimals.Evidence() for at in range(len(columns))}
+    for at, cells in enumerate(columns):
+        evidence[at].add(cell for cell in cells if isinstance(cell, str))
+    for at, mark in decimals.choose_marks(evidence, request.decimal).items():
+        for row, cell in enumerate(columns[at]):
+            if isinstance(cell, str) and mark:
+                columns[at][row] = decimals.plain(cell.strip(), mark)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, dt.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if cell is None else as_text(cell)
