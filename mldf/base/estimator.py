@@ -1,6 +1,7 @@
 """What every estimator shares: the way from the caller's rows to float features."""
 
 import os
+import warnings
 from inspect import signature
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from mldf.base.inputs import float_matrix
 from mldf.base.old_state import upgraded
 from mldf.core.matrices import Matrix, is_frame
+from mldf.core.threads import count_threads
 from mldf.encoding.rescaling import Rescaling
 from mldf.encoding.table import TableEncoder
 from mldf.storage import write_model
@@ -33,6 +35,7 @@ class Estimator(BaseEstimator):
         How `mldf fit` read the training file, so that further files are read alike.
     """
 
+    n_jobs: int | None = None
     source_: dict[str, Any] | None = None
     _rescaling: Rescaling | None = None
 
@@ -52,10 +55,13 @@ class Estimator(BaseEstimator):
             self.n_features_in_ = self.table_encoder_.n_inputs
             if all(isinstance(name, str) for name in column_names(X)):
                 self.feature_names_in_ = np.asarray(column_names(X), dtype=object)
-            X = float_matrix(self.table_encoder_.encode(X))
+            X = float_matrix(self.table_encoder_.encode(X, count_threads(self.n_jobs)))
         else:
             X = float_matrix(X, self, reset=True)
             self.table_encoder_ = TableEncoder(X.shape[1], None, {})
+        if text_encoder and not self.table_encoder_.has_text:
+            message = "The text encoder is not used, since X is no data frame with a text column."
+            warnings.warn(message, stacklevel=4)
         exempt = self.table_encoder_.unscaled_blocks
         self._rescaling = Rescaling.learn(X, shared=scanned, exempt=exempt)
         return self._rescaled(X)
@@ -70,7 +76,9 @@ class Estimator(BaseEstimator):
         if encoder.names is None:
             X = float_matrix(X, self)
         elif is_frame(X):
-            X = float_matrix(encoder.encode(X))
+            if name := getattr(self, "text_encoder", None):  # it may have moved since the fit
+                encoder = encoder.with_text_encoder_at(name)
+            X = float_matrix(encoder.encode(X, count_threads(self.n_jobs)))
         else:
             X = encoder.encode(float_matrix(X))
         return self._rescaled(X)

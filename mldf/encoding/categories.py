@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mldf.core.matrices import Matrix
 from mldf.storage import require, stored
-from mldf.tables.cells import MISSING, distinct, match, usual_spellings
+from mldf.tables.cells import MISSING, distinct, fold, match, usual_spellings
 
 # The other marks of a missing value are also names, such as Namibia's NA.
 _NEVER_NAMES = MISSING - {"NA", "NAN", "NULL", "null"}
@@ -76,3 +76,9 @@ class Categories(NamedTuple):
 def as_categories(column: pd.Series) -> pd.Series:
     """Return the column as categories, exactly as written."""
     return pd.Series(pd.Categorical.from_codes(*distinct(column, _NEVER_NAMES)), name=column.name)
+
+
+def distinct_spellings(column: pd.Series) -> tuple[list[str], int]:
+    """Return the categories that the column would have, folded, and how many cells have one."""
+    codes, texts = distinct(column, _NEVER_NAMES)
+    return list(set(map(fold, texts))), int(np.count_nonzero(codes >= 0))

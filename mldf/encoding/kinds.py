@@ -12,7 +12,7 @@ from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.core.spelling import unknown
 from mldf.encoding.amounts import Amounts, holds_amounts
-from mldf.encoding.categories import Categories
+from mldf.encoding.categories import Categories, distinct_spellings
 from mldf.encoding.dates import DATE_KINDS, Dates, share_of_dates
 from mldf.encoding.identifiers import Identifier, is_identifier
 from mldf.encoding.lists import Items, look_like_lists
@@ -51,7 +51,7 @@ class ColumnEncoder(Protocol):
 
 # The kinds that a column can be said to be. Numbers and categories are said by its type.
 NAMED_KINDS: dict[str, Callable[[pd.Series], ColumnEncoder]] = {
-    "text": Text.learn,
+    "text": lambda _: Text.without_vocabulary(),
     "list": Items.learn,
     "vector": Vectors.learn,
     "amount": Amounts.learn,
@@ -64,7 +64,10 @@ NAMED_KINDS: dict[str, Callable[[pd.Series], ColumnEncoder]] = {
 def learn_column(
     column: pd.Series, kind: str | None = None, day_first: bool | None = None
 ) -> ColumnEncoder | None:
-    """Return the column's encoder, or None for numbers. What fits no kind is refused by name."""
+    """Return the column's encoder, or None for numbers. What fits no kind is refused by name.
+
+    A text's vocabulary takes time, and is left to `relearn`.
+    """
     if kind is not None:
         if not isinstance(kind, str) or kind not in NAMED_KINDS:
             raise InputError(f"column {show(column.name)}: {unknown('kind', kind, NAMED_KINDS)}")
@@ -114,7 +117,7 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
     if varied and (is_cut_short(values[0]) or holds_vectors(column)):
         return Vectors.learn(column)
     if varied and are_molecules(values):
-        return Text.learn(column)
+        return Text.without_vocabulary()
     lists = varied and look_like_lists(values)
     if not lists and is_identifier(column):
         return Identifier()
@@ -125,10 +128,8 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
         if not holds_amounts(column):
             raise
         return Amounts.learn(column)
-    categories = Categories.learn(column)
-    # Spellings of one category count once here, and "NA" may be a name.
-    if like_key or not is_free_text(categories.values, np.sum(categories.codes(column) >= 0)):
-        return categories
+    if like_key or not is_free_text(*distinct_spellings(column)):
+        return Categories.learn(column)
     if dates > 0.9:
         return Dates.learn(column, day_first)  # which names the cell that is no date
-    return Items.learn(column) if lists else Text.learn(column)
+    return Items.learn(column) if lists else Text.without_vocabulary()

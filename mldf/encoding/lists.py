@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +22,7 @@ _SAMPLE = 5000
 
 
 @stored("list", role="column encoder")
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Items:
     """One feature for each item, which is 1 where the cell lists it."""
 
@@ -50,9 +49,8 @@ class Items:
     def parts(self) -> list[tuple[str, int]]:
         return [("items", len(self.items))]
 
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return vocabulary.index_of(map(fold, self.items))
+    def __post_init__(self) -> None:
+        self._index = vocabulary.index_of(map(fold, self.items))
 
     def output_names(self, name: str) -> list[str]:
         return [f"{name}={item}" for item in self.items]

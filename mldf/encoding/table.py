@@ -16,6 +16,7 @@ from mldf.encoding.identifiers import Identifier
 from mldf.encoding.kinds import NAMED_KINDS, ColumnEncoder, learn_column
 from mldf.encoding.numbers import as_numbers
 from mldf.encoding.text.column import Text
+from mldf.encoding.text.sentences import SentenceEncoder
 from mldf.storage import require, stored
 from mldf.tables import frames
 from mldf.tables.cells import named_like_identifier, numbered, show, show_some, tidy
@@ -40,8 +41,12 @@ class TableEncoder(NamedTuple):
         kinds: Mapping[str, str] | None = None,
         day_first: bool | None = None,
         text_encoder: str | os.PathLike[str] | None = None,
+        vocabularies: bool = True,
     ) -> Self:
-        """Find each column's kind, unless `kinds` or the frame's `attrs["kinds"]` name it."""
+        """Find each column's kind, unless `kinds` or the frame's `attrs["kinds"]` name it.
+
+        Without `vocabularies`, text gives no features until `relearn` has seen rows.
+        """
         said = _kinds_in_attrs(frame) | dict(kinds or {})
         frame = frames.with_text_names(frame)
         names, in_doubt = frames.column_names(frame), {*frames.non_numeric(frame), *said}
@@ -57,7 +62,12 @@ class TableEncoder(NamedTuple):
             codes = not all(map(named_like_identifier, ids))
             advice = "; to learn from its characters, mark it as text" if codes else ""
             raise InputError(f"there is no feature column{besides}{advice}")
-        return learnt
+        texts = learnt.texts
+        sentences = SentenceEncoder.find(text_encoder) if texts and text_encoder else None
+        for name, text in texts.items():
+            text = text._replace(sentences=sentences)
+            texts[name] = text.relearn(frames.column(frame, name)) if vocabularies else text
+        return learnt._replace(encoders=learnt.encoders | texts)
 
     @classmethod
     def of_numbers(cls, names: list[str]) -> Self:
@@ -94,8 +104,24 @@ class TableEncoder(NamedTuple):
         return dict.fromkeys(self.input_names, "numbers") | others
 
     @property
+    def texts(self) -> dict[str, Text]:
+        return {name: kind for name, kind in self.encoders.items() if isinstance(kind, Text)}
+
+    @property
     def has_text(self) -> bool:
-        return any(isinstance(encoder, Text) for encoder in self.encoders.values())
+        return bool(self.texts)
+
+    @property
+    def sentence_encoder(self) -> SentenceEncoder | None:
+        """The pretrained encoder, which all text columns share."""
+        return next((text.sentences for text in self.texts.values()), None)
+
+    def with_text_encoder_at(self, name: str | os.PathLike[str]) -> Self:
+        """Return the same encoder, which looks for its pretrained one under this name."""
+        if (sentences := self.sentence_encoder) is None:
+            return self
+        texts = {n: text._replace(sentences=sentences.at(name)) for n, text in self.texts.items()}
+        return self._replace(encoders=self.encoders | texts)
 
     @property
     def blocks(self) -> list[Block]:
@@ -124,7 +150,7 @@ class TableEncoder(NamedTuple):
     def n_encoded(self) -> int:
         return self.n_inputs + sum(self._width(name) - 1 for name in self.encoders)
 
-    def encode(self, rows: pd.DataFrame | Matrix) -> Matrix:
+    def encode(self, rows: pd.DataFrame | Matrix, n_threads: int = 1) -> Matrix:
         """Return the features, (n_rows, n_encoded): CSR if the frame is sparse, or very wide.
 
         Columns are found by name. A matrix, or a frame with the encoded names, is already encoded.
@@ -142,7 +168,7 @@ class TableEncoder(NamedTuple):
             raise InputError(f"the model's {subject.format(show_some(missing))} missing")
         if respelt := {theirs: ours for ours, theirs in found.items() if theirs != ours}:
             frame = frames.renamed(frame, respelt)
-        X = self._encode(frame, used)
+        X = self._encode(frame, used, n_threads)
         if np.isinf(X if isinstance(X, np.ndarray) else X.data).any():
             row, column = (at[0] for at in sparse.csr_matrix(abs(X) == np.inf).nonzero())
             name = show(self.encoded_names[column])
@@ -198,7 +224,7 @@ class TableEncoder(NamedTuple):
         n_categories = sum(width for kind, width in parts if kind == "categories")
         return n_categories > _MOST_DENSE_CATEGORIES or any(k in SPARSE_KINDS for k, _ in parts)
 
-    def _encode(self, frame: pd.DataFrame, used: list[str]) -> Matrix:
+    def _encode(self, frame: pd.DataFrame, used: list[str], n_threads: int) -> Matrix:
         as_text, thin = set(frames.non_numeric(frame)), frames.is_sparse(frame) or self._is_wide()
         shape = len(frame), self.n_encoded
         check_shape(*shape, "features", dense=not thin)
@@ -206,8 +232,10 @@ class TableEncoder(NamedTuple):
         blocks: list[tuple[Any, Matrix]] = []
         position = 0
         for name in used:
-            if name in self.encoders:
-                block = self.encoders[name].encode(frames.column(frame, name))
+            if isinstance(encoder := self.encoders.get(name), Text):
+                block = encoder.encode(frames.column(frame, name), n_threads)
+            elif encoder is not None:
+                block = encoder.encode(frames.column(frame, name))
             elif name in as_text:
                 block = as_numbers(frame[name])[:, None]
             else:

@@ -5,7 +5,6 @@ into runs only once, and a sparse product adds up each row's.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,7 +20,7 @@ _MOST_ROWS_TO_LEARN = 50_000
 
 
 @stored("characters")
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Characters:
     """One feature for each run of two to five characters. A space marks a piece's edge."""
 
@@ -44,9 +43,8 @@ class Characters:
         weights = vocabulary.rarity(n_rows_with[kept], len(sample))
         return cls([runs[number] for number in kept.tolist()], weights, codes)
 
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return vocabulary.index_of(self.runs)
+    def __post_init__(self) -> None:
+        self._index = vocabulary.index_of(self.runs)
 
     def encode(self, texts: list[str]) -> sparse.csr_matrix:
         """Return tf-idf, (n_texts, n_runs), in rows of length 1 or 0."""

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from mldf.core.progress import progress
 from mldf.encoding.text.characters import Characters
+from mldf.encoding.text.sentences import SentenceEncoder
 from mldf.encoding.text.words import Words
 from mldf.storage import require, stored
 from mldf.tables.cells import MISSING, as_text
@@ -24,22 +25,23 @@ _SMILES = re.compile(r"(?:\[[A-Za-z\d@+:*-]{1,12}\]|Cl|Br|[BCNOPSFIbcnops\d()=#$
 
 @stored("text", role="column encoder")
 class Text(NamedTuple):
-    """A block of words, and a block of characters. An empty cell gives zeros."""
+    """Blocks of words, of characters and of any encoder's embedding. An empty cell gives zeros."""
 
     words: Words
     characters: Characters
+    sentences: SentenceEncoder | None = None
 
     @classmethod
-    def learn(cls, column: pd.Series) -> Self:
+    def without_vocabulary(cls) -> Self:
+        return cls(Words.learn([]), Characters.learn([]))
+
+    def relearn(self, column: pd.Series) -> Self:
         texts = _normalised(cell_texts(column))
         if (size := sum(map(len, texts))) > _MOST_CHARACTERS_TO_LEARN:
             order = np.random.RandomState(0).permutation(len(texts))
             n_rows = len(texts) * _MOST_CHARACTERS_TO_LEARN // size
             texts = [texts[row] for row in np.sort(order[:n_rows])]
-        return cls(Words.learn(texts), Characters.learn(texts))
-
-    def relearn(self, column: pd.Series) -> Self:
-        return self.learn(column)
+        return self._replace(words=Words.learn(texts), characters=Characters.learn(texts))
 
     @property
     def kind(self) -> str:
@@ -47,24 +49,34 @@ class Text(NamedTuple):
 
     @property
     def parts(self) -> list[tuple[str, int]]:
-        return [("words", len(self.words.weights)), ("characters", len(self.characters.runs))]
+        counted = [("words", len(self.words.weights)), ("characters", len(self.characters.runs))]
+        return [*counted, ("embedding", self.sentences.width)] if self.sentences else counted
 
     def output_names(self, name: str) -> list[str]:
         words = [f"{name}: {term}" for term in self.words.terms]
-        return words + [f"{name}~'{run}'" for run in self.characters.runs]
+        runs = [f"{name}~'{run}'" for run in self.characters.runs]
+        width = self.sentences.width if self.sentences else 0
+        return [*words, *runs, *(f"{name}[{position}]" for position in range(width))]
 
-    def encode(self, column: pd.Series) -> sparse.csr_matrix:
+    def encode(self, column: pd.Series, n_threads: int = 1) -> sparse.csr_matrix:
         texts, blocks = cell_texts(column), []
+        vectors = self.sentences.encode(texts, n_threads) if self.sentences else None
+        normalised = _normalised(texts)
         with progress(None, "Counting words", total=len(texts), unit=" rows") as bar:
-            for batch in _batches(_normalised(texts)):
-                pair = self.words.encode(batch), self.characters.encode(batch)
-                blocks.append(sparse.hstack(pair, "csr"))
+            for rows in _batches(normalised):
+                batch = normalised[rows]
+                parts = [self.words.encode(batch), self.characters.encode(batch)]
+                if vectors is not None:
+                    parts.append(sparse.csr_matrix(vectors[rows], dtype=float))
+                blocks.append(sparse.hstack(parts, "csr"))
                 bar.update(len(batch))
         return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, "csr")
 
     def check(self) -> None:
         require.valid("words", self.words)
         require.valid("characters", self.characters)
+        if self.sentences is not None:
+            require.valid("sentence-encoder", self.sentences)
 
 
 def cell_texts(column: pd.Series) -> list[str]:
@@ -96,12 +108,12 @@ def _normalised(texts: list[str]) -> list[str]:
     return [unicodedata.normalize("NFKC", text).replace("’", "'") for text in texts]
 
 
-def _batches(texts: list[str]) -> Iterator[list[str]]:
+def _batches(texts: list[str]) -> Iterator[slice]:
     """Cut the rows so that the runs of one batch take a few hundred MB at most."""
     start = size = 0
     for row, text in enumerate(texts):
         if size > _BATCH_CHARACTERS:
-            yield texts[start:row]
+            yield slice(start, row)
             start, size = row, 0
         size += len(text)
-    yield texts[start:]
+    yield slice(start, None)

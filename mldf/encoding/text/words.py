@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -28,7 +28,7 @@ def word_pattern() -> re.Pattern[str]:
 
 
 @stored("words")
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Words:
     """One feature for each word, and then one for each pair."""
 
@@ -56,9 +56,8 @@ class Words:
             vocabulary.rarity(n_rows_with[kept], len(texts)),
         )
 
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return vocabulary.index_of(self.words)
+    def __post_init__(self) -> None:
+        self._index = vocabulary.index_of(self.words)
 
     @property
     def terms(self) -> list[str]:
