@@ -27,6 +27,7 @@ __all__ = [
     "label_dependence",
     "load_dataset",
     "load_model",
+    "trusted_types",
 ]
 
 # Imported on first use, so that `mldf --help` and the workflow's planning do not wait for numba.
@@ -72,11 +73,30 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     ...     load_model(f"{folder}/model.mldf").predict([[1]]).tolist()
     [[0, 1]]
     """
-    from mldf.storage import read_model
+    return _storage().read_model(path)
 
+
+def trusted_types() -> list[str]:
+    """Return the names of the types in mldf's fitted estimators, for skops to trust.
+
+    Unlike `load_model`, skops does not check the trees, which compiled code walks without checking
+    bounds. So open only files from a source that you trust.
+
+    Examples
+    --------
+    >>> import skops.io
+    >>> from mldf import PCTForestClassifier, trusted_types
+    >>> model = PCTForestClassifier(5, bootstrap=False).fit([[0], [1]], [[1, 0], [0, 1]])
+    >>> skops.io.loads(skops.io.dumps(model), trusted=trusted_types()).predict([[1]]).tolist()
+    [[0, 1]]
+    """
+    return _storage().type_names()
+
+
+def _storage() -> Any:
     for module in _STORED_ESTIMATORS:
         import_module(module)
-    return read_model(path)
+    return import_module("mldf.storage")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,21 +1,34 @@
 """What every classifier shares: its target, and one rule from scores to labels."""
 
-from typing import Any, Self
+import copy
+import warnings
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_consistent_length
 
-from mldf.base.estimator import Estimator
+from mldf.base import stacking
+from mldf.base.decisions import Quota, best_first
+from mldf.base.estimator import Estimator, draw_seed
 from mldf.base.inputs import check_gaps, check_labels_to_learn, row_weights
+from mldf.base.thresholds import AimWarning, Expectation, thresholds_for
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.core.progress import progress
 from mldf.encoding.target import TargetEncoder
 from mldf.measures import find_measure
+from mldf.measures.values import THRESHOLD
+from mldf.tables.cells import show_some
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # scikit-learn wants multi-label scores strictly between 0 and 1.
 _MARGIN = 1e-15
+_N_FOLDS = 5  # for a learner that has no out-of-fold scores of its own
 
 
 class MultiLabelClassifier(ClassifierMixin, Estimator):
@@ -31,16 +44,24 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     _scans_rows = False  # whether it slides windows over the features, which must then stay alike
     _learns_from_gaps = False  # whether `_fit` takes a Y with unknown labels; see `core/gaps.py`
     _bytes_per_score = 0  # the least that a fit takes for each row and label
+    _expectation: Expectation | None = None
+    _in_a_stack = False  # see `stacking.py`
+    random_state: Any
 
-    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
-        """Fit to X, (n_rows, n_features), and Y, (n_rows, n_labels) of uint8 or with gaps."""
+    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> np.ndarray | None:
+        """Fit to X, (n_rows, n_features), and Y, (n_rows, n_labels) of uint8 or with gaps.
+
+        Return the out-of-fold scores of the rows with a weight above 0, if they come for free.
+        """
         raise NotImplementedError
 
     def _scores(self, X: Matrix) -> np.ndarray:
         """Return scores from 0 to 1, (n_rows, n_labels)."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, precision: float | None = None
+    ) -> Self:
         """Fit the model.
 
         Parameters
@@ -52,10 +73,53 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
             row, or one class value for each row. A label that is NaN, NA or masked is unknown,
             which MLDF+, MLDF and the forest accept.
         sample_weight : array of shape (n_rows,), optional
+        precision : float, optional
+            Set `thresholds_` so that at least this share of each label's predictions is right,
+            judged by out-of-fold scores. A label that cannot reach it is named in a warning, and is
+            never predicted. A cascade has such scores; any other model is fitted five more times.
         """
-        self._fit(*self._learn_inputs(X, y, sample_weight))
+        _check_precision(precision)
+        for name in ("thresholds_", "_expectation"):
+            vars(self).pop(name, None)
+        X, Y, weights = self._learn_inputs(X, y, sample_weight)
+        if precision is not None and not self.target_encoder_.multilabel:
+            raise InputError("precision is for sets of labels, and not for one class per row.")
+        scores = self._fit(X, Y, weights)
+        if self.target_encoder_.multilabel and (scores is not None or precision is not None):
+            rows = slice(None) if weights is None else np.flatnonzero(weights)
+            Y, weights = Y[rows], None if weights is None else weights[rows]
+            scores = self._out_of_fold(X[rows], Y, weights) if scores is None else scores
+            self._learn_decisions(precision, Y, self._as_probabilities(scores), weights)
         self._fitted = True
         return self
+
+    def _out_of_fold(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """Return each row's scores by a copy of this model that was fitted on other rows."""
+        if len(Y) < _N_FOLDS:
+            raise InputError(f"precision needs at least {_N_FOLDS} training rows; got {len(Y)}.")
+        folds = np.random.default_rng(draw_seed(self.random_state)).permutation(len(Y)) % _N_FOLDS
+        scores = np.empty(Y.shape)
+        for fold in progress(range(_N_FOLDS), "Choosing thresholds", unit="fold"):
+            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            other = copy.copy(self)  # `_fit` gives it new fitted attributes, and changes no old one
+            other._fit(X[train], Y[train], None if weights is None else weights[train])
+            scores[test] = other._scores(X[test])
+        return scores
+
+    def _learn_decisions(
+        self, aim: float | None, Y: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        if aim is not None:
+            aim = float(aim)
+            self.thresholds_ = thresholds_for(aim, Y, scores, weights)
+        self._expectation = found = Expectation.of(aim, _thresholds(self), Y, scores, weights)
+        if aim is not None and not found.reached.all():
+            names = [self.target_encoder_.names[label] for label in np.flatnonzero(~found.reached)]
+            message = (
+                f"{len(names):,} of {self.n_labels_:,} labels cannot reach a precision of {aim:g}, "
+                f"and will never be predicted: {show_some(names, 10)}"
+            )
+            warnings.warn(message, AimWarning, stacklevel=3)
 
     def _learn_inputs(
         self, X: Any, y: Any, sample_weight: Any = None
@@ -94,21 +158,60 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def label_names_(self, names: list[str] | None) -> None:
         self.target_encoder_ = self.target_encoder_._replace(label_names=names)
 
+    @property
+    def expected_(self) -> "DataFrame":
+        """Each label's threshold, with the precision and recall that it gave out of fold.
+
+        After a fit with `precision`, the column `reached` says whether the label can meet it.
+        """
+        from pandas import DataFrame, Index
+
+        if (found := expectation_of(self)) is None:
+            raise AttributeError(
+                "expected_ is known after a fit of a cascade to labels, or any fit with "
+                "precision=, and until thresholds_ is changed."
+            )
+        return DataFrame(found.by_label(), Index(self.target_encoder_.names, name="label"))
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return scores, (n_rows, n_labels). After a fit to class values, each row sums to 1."""
-        return self._as_probabilities(self._scores(self._features(X)))
+        scores = self._as_probabilities(self._scores(self._features(X)))
+        if self._in_a_stack and self.target_encoder_.multilabel and self.n_labels_ == 2:
+            return stacking.as_pairs(scores)  # type: ignore[return-value]
+        return scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, *, top: int | None = None, at_least: int | None = None) -> np.ndarray:
         """Return each label's decision, (n_rows, n_labels); or the best class, (n_rows,).
 
         A label is present where its score is above 0.5, or above `thresholds_` if the model has
         them. The values are 0 and 1, or -1 and 1 if the training labels were.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        top : int, optional
+            Give each row exactly this many labels: those with the best scores.
+        at_least : int, optional
+            Give a row with fewer labels than this its next best ones too.
         """
-        return self._decide(self.predict_proba(X))
+        _, decided = self._scores_and_decisions(X, Quota(top, at_least))
+        return self.target_encoder_.decode(decided)
+
+    def predict_tags(
+        self, X: Any, *, top: int | None = None, at_least: int | None = None
+    ) -> list[list[str]]:
+        """Return the names of each row's labels, best first. The parameters are `predict`'s."""
+        scores, decided = self._scores_and_decisions(X, Quota(top, at_least))
+        return best_first(scores, decided, self.target_encoder_.names)
+
+    def _scores_and_decisions(self, X: Any, quota: Quota) -> tuple[np.ndarray, np.ndarray]:
+        scores = stacking.as_matrix(self.predict_proba(X))
+        quota.check(self.target_encoder_)
+        return scores, quota.apply(scores, decide(self, scores))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows whose known labels are all right. Labels match by name."""
-        decided, target = decide(self, self.predict_proba(X)), self.target_encoder_
+        (_, decided), target = self._scores_and_decisions(X, Quota()), self.target_encoder_
         if not target.multilabel:
             return float(accuracy_score(y, target.decode(decided), sample_weight=sample_weight))
         if (Y := target.encode(y)).shape != decided.shape:
@@ -123,6 +226,12 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def _decide(self, scores: np.ndarray) -> np.ndarray:
         return self.target_encoder_.decode(decide(self, scores))
 
+    def __sklearn_clone__(self) -> Self:
+        new = super().__sklearn_clone__()
+        if self._in_a_stack or stacking.called_by_a_stack():
+            new._in_a_stack = True
+        return new
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
@@ -131,4 +240,22 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
 
 def decide(model: MultiLabelClassifier, scores: np.ndarray) -> np.ndarray:
     """Return what the model makes of its scores, as 0 and 1 of uint8, (n_rows, n_labels)."""
-    return model.target_encoder_.decide(scores, getattr(model, "thresholds_", 0.5))
+    return model.target_encoder_.decide(scores, _thresholds(model))
+
+
+def expectation_of(model: Any) -> Expectation | None:
+    """Return how the model decided out of fold; None if that is unknown, or no longer holds."""
+    found = getattr(model, "_expectation", None)
+    return found if found and np.array_equal(found.thresholds, _thresholds(model)) else None
+
+
+def _thresholds(model: MultiLabelClassifier) -> np.ndarray:
+    return np.full(model.n_labels_, getattr(model, "thresholds_", THRESHOLD), float)
+
+
+def _check_precision(precision: Any) -> None:
+    is_number = isinstance(precision, Real) and not isinstance(precision, bool)
+    if precision is not None and not (is_number and 0 < float(precision) <= 1):
+        raise InputError(
+            f"precision must be above 0 and at most 1, such as 0.9; got {precision!r}."
+        )

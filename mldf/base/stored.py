@@ -9,6 +9,7 @@ from mldf.storage.registry import Class, Damaged, StoredType, refuse_unknown, re
 
 _SHARED_STATE = ("_fitted", "n_features_in_", "table_encoder_")
 _OPTIONAL_STATE = ("feature_names_in_", "_rescaling", "source_")
+_DECISION_STATE = ("thresholds_", "_expectation")  # optional, of a classifier
 # What a file of version 1 holds of columns and labels, and the attribute that each was in 0.1.0.
 _VERSION_1_STATE = {"columns_": "_columns", "multilabel_": "_multilabel"} | {
     name: name for name in ("n_labels_", "classes_", "label_names_", "_label_dtype")
@@ -27,7 +28,7 @@ def stored_estimator(
     def declare(cls: Class) -> Class:
         is_classifier = issubclass(cls, MultiLabelClassifier)
         needed = (*_SHARED_STATE, *(["target_encoder_"] if is_classifier else []), *own_state)
-        kept = (*needed, *_OPTIONAL_STATE, *optional)
+        kept = (*needed, *_OPTIONAL_STATE, *(_DECISION_STATE if is_classifier else []), *optional)
 
         def check(model: Any) -> None:
             for name in needed:
@@ -37,6 +38,7 @@ def stored_estimator(
             n_features = _check_inputs(model)
             if is_classifier:
                 require.valid("target-encoder", model.target_encoder_)
+                _check_decisions(model)
             model._check_state(n_features)
 
         def to_fields(model: Any) -> dict[str, Any]:
@@ -80,6 +82,13 @@ def _check_parameters(model: Any) -> None:
     except (TypeError, ValueError) as error:
         raise Damaged(" ".join(str(error).split())[:300].rstrip(".")) from None
     require.that(model.n_jobs != 0, "n_jobs is 0")
+
+
+def _check_decisions(model: Any) -> None:
+    if hasattr(model, "thresholds_"):
+        require.numbers(model.thresholds_, "a threshold", float, model.n_labels_, least=0, most=1)
+    if model._expectation is not None:
+        require.valid("expectation", model._expectation, model.n_labels_)
 
 
 def _check_inputs(model: Any) -> int:

@@ -43,6 +43,13 @@ def print_table(rows: Iterable[Sequence[Any]], align: str) -> None:
         click.echo(line.rstrip())
 
 
+def print_labels(records: Sequence[dict[str, Any]]) -> None:
+    """Print a table by label, headed by the records' keys."""
+    headings = [key.upper() if key in ("f1", "auc") else key.capitalize() for key in records[0]]
+    align = "".join("<" if isinstance(value, str) else ">" for value in records[0].values())
+    print_table([headings, *(list(record.values()) for record in records)], align)
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if math.isfinite(value) else "-"

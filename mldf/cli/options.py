@@ -69,7 +69,7 @@ _KINDS = [
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def _together(options: list[Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def together(options: list[Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         for option in reversed(options):
             command = option(command)
@@ -78,8 +78,8 @@ def _together(options: list[Any]) -> Callable[[Callable[..., None]], Callable[..
     return decorate
 
 
-reading_options = _together(_READING)
-categorical_option = _together(_KINDS)  # and the other kinds of column, which training settles
+reading_options = together(_READING)
+categorical_option = together(_KINDS)  # and the other kinds of column, which training settles
 
 
 def _threads(_: click.Context, __: click.Parameter, jobs: int) -> int:

@@ -9,12 +9,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from scipy import sparse
+
 from mldf.core.errors import InputError
 from mldf.core.files import atomic_path
 from mldf.storage import container, require, values
 from mldf.storage.registry import BY_CLASS, Damaged, Unstorable, stored
 
-__all__ = ["is_storable", "read_model", "require", "stored", "write_model"]
+__all__ = ["is_storable", "read_model", "require", "stored", "type_names", "write_model"]
 
 
 def write_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -41,6 +43,12 @@ def is_storable(estimator: Any) -> bool:
     except Unstorable:
         return False
     return True
+
+
+def type_names() -> list[str]:
+    """Return the full names of the declared types, and of the plain ones that skops doubts."""
+    types: list[type] = [*BY_CLASS, range, sparse.csr_array]
+    return sorted(f"{cls.__module__}.{cls.__qualname__}" for cls in types)
 
 
 def read_model(path: str | os.PathLike[str]) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 from weakref import WeakSet
 
 import sqlalchemy
-from mlflow import MlflowClient, MlflowException
+from mlflow import MlflowClient, MlflowException, entities
 
 from mldf.tracking.store import ARTIFACTS, Location, TrackingError, hide_passwords
 
@@ -25,6 +25,7 @@ _ARTIFACT_COLUMNS = [
 ]
 # The last is what a missing table or column gives.
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")
+_LOG_LATER = "The result files are safe, and `mldf track` logs them later"
 
 _engines: WeakSet[sqlalchemy.Engine] = WeakSet()
 
@@ -42,7 +43,7 @@ def close_connections() -> None:
 
 
 @contextmanager
-def connected(location: Location) -> Iterator[MlflowClient]:
+def connected(location: Location, remedy: str = _LOG_LATER) -> Iterator[MlflowClient]:
     """Yield a client, and turn the store's errors into one line. The caller holds the lock."""
     close_connections()
     try:
@@ -56,9 +57,25 @@ def connected(location: Location) -> Iterator[MlflowClient]:
             sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool).connect().close()
         yield MlflowClient(location.uri)
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, ImportError) as error:
-        raise TrackingError(_explain(_root_cause(error), location)) from error
+        raise TrackingError(_explain(_root_cause(error), location, remedy)) from error
     finally:
         close_connections()
+
+
+def open_experiment(
+    client: MlflowClient, name: str, artifact_root: str | None
+) -> entities.Experiment:
+    """Return the experiment of this name, which is made or restored if need be."""
+    found = client.get_experiment_by_name(name)
+    if found is None:
+        try:
+            return client.get_experiment(client.create_experiment(name, artifact_root))
+        except MlflowException:  # another process may just have made it
+            if (found := client.get_experiment_by_name(name)) is None:
+                raise
+    if found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
+        client.restore_experiment(found.experiment_id)
+    return found
 
 
 def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> list[Any]:
@@ -71,7 +88,7 @@ def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> li
     return found
 
 
-def _explain(error: BaseException, location: Location) -> str:
+def _explain(error: BaseException, location: Location, remedy: str) -> str:
     reason = hide_passwords(" ".join(str(error).split()))[:300].rstrip(".")
     if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
         return (
@@ -79,10 +96,7 @@ def _explain(error: BaseException, location: Location) -> str:
             "run `mldf track`, which rebuilds it from the result files. Only what you added "
             "yourself is lost, such as notes and registered models"
         )
-    return (
-        f"Cannot use the MLflow store {location}: {reason}. "
-        "The result files are safe, and `mldf track` logs them later"
-    )
+    return f"Cannot use the MLflow store {location}: {reason}. {remedy}"
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -14,10 +14,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
-from mlflow import MlflowClient, MlflowException, entities
+from mlflow import MlflowClient, entities
 
 from mldf.core.progress import progress
-from mldf.tracking.client import all_pages
+from mldf.tracking.client import all_pages, open_experiment
 from mldf.tracking.limits import short_hash
 from mldf.tracking.runs import OPTIONAL_TAGS, REPORT, Content, Run
 from mldf.tracking.store import Location
@@ -50,7 +50,7 @@ class Experiment:
             if location.file
             else f"{socket.gethostname()}:{folder}"
         )
-        found = self._open(location.artifact_root)
+        found = open_experiment(client, content.name, location.artifact_root)
         self.id, self.tags, self.created_ms = found.experiment_id, found.tags, found.creation_time
         ours = all_pages(client.search_runs, [self.id], f"tags.`{_KEY}` != ''", max_results=_PAGE)
         self.stored: dict[str, entities.Run] = {run.info.run_id: run for run in ours}
@@ -73,21 +73,6 @@ class Experiment:
         if self.content.finished or VIEW_TAG not in self.tags:
             self._describe()
         return len(due), len(surplus)
-
-    def _open(self, artifact_root: str | None) -> entities.Experiment:
-        name = self.content.name
-        found = self.client.get_experiment_by_name(name)
-        if found is None:
-            try:
-                return self.client.get_experiment(
-                    self.client.create_experiment(name, artifact_root)
-                )
-            except MlflowException:  # another folder's sync may just have made it
-                if (found := self.client.get_experiment_by_name(name)) is None:
-                    raise
-        if found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
-            self.client.restore_experiment(found.experiment_id)
-        return found
 
     def _describe(self) -> None:
         report = next((run_id for run_id, run in self.own.items() if run.key == REPORT), None)

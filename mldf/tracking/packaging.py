@@ -10,36 +10,53 @@ from typing import Any
 
 from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Array
 
 import mldf
 from mldf import load_model
+from mldf.base.decisions import Quota
+from mldf.tracking.deciding import tags_column
 
+DECIDING_LOADER = "mldf.tracking.deciding"
 _WORKFLOW_ONLY = ("snakemake",)  # large, and no model imports it
 
 
 def package_model(
-    file: Path, folder: Path, *, run_id: str | None = None, model_id: str | None = None
+    file: Path,
+    folder: Path,
+    *,
+    quota: Quota | None = None,
+    run_id: str | None = None,
+    model_id: str | None = None,
 ) -> Any:
     """Write the MLflow model of a `.mldf` file to a new folder, and return the estimator.
 
     No index holds mldf, so the folder holds a copy of its code, and pins the libraries it needs.
+    With a `quota`, be it an empty one, the model returns decisions beside the scores.
     """
     estimator = load_model(file)
     encoder = estimator.table_encoder_
     # MLflow enforces an input schema, and none suits: `double` refuses whole numbers, and `any`
     # refuses CSV. So the model checks its own input, and the metadata list the columns.
-    outputs = Schema([ColSpec("double", name) for name in estimator.target_encoder_.names])
+    names = estimator.target_encoder_.names
+    outputs = [ColSpec("double", name) for name in names]
+    loader, params = "mldf.tracking.pyfunc", None
+    if quota is not None:
+        outputs.append(ColSpec(Array(DataType.string), tags_column(names)))
+        loader = DECIDING_LOADER
+        params = ParamSchema([ParamSpec(name, "long", 0) for name in Quota._fields])
     inputs = {"columns": encoder.used_names, "categories": encoder.categories}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a row of the user's data, published with the model.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         pyfunc.save_model(
             str(folder),
-            loader_module="mldf.tracking.pyfunc",
+            loader_module=loader,
             data_path=shutil.copyfile(file, Path(scratch, "model.mldf")),
             code_paths=[str(Path(mldf.__file__).parent), str(_version_record(Path(scratch)))],
-            signature=ModelSignature(outputs=outputs),
+            signature=ModelSignature(outputs=Schema(outputs), params=params),
+            model_config=None if quota is None else quota._asdict(),
             metadata={"inputs": inputs},
             # Listed, or MLflow would work them out in another process and ask a package index.
             pip_requirements=_requirements(),

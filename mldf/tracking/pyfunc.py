@@ -1,6 +1,7 @@
 """How MLflow opens a logged model. Logged models name this module, so it must keep its name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,24 @@ from mlflow import MlflowException
 from mldf import load_model
 
 
+@contextmanager
+def as_bad_request() -> Iterator[None]:
+    """Have a server answer bad input with its message, and not with a traceback."""
+    try:
+        yield
+    except ValueError as error:
+        raise MlflowException.invalid_parameter_value(str(error)) from error
+
+
 class Scorer:
     def __init__(self, model: Any) -> None:
         self.model = model
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """Return one column of scores per label, for raw rows or for the encoded features."""
-        try:
+        with as_bad_request():
             rows = _as_rows(model_input)
             scores = self.model.predict_proba(rows)
-        except ValueError as error:  # a server answers with this message, and not a traceback
-            raise MlflowException.invalid_parameter_value(str(error)) from error
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         return pd.DataFrame(scores, index, self.model.target_encoder_.names)
 
@@ -36,7 +44,7 @@ def _as_rows(given: Any) -> Any:
     """Return records, columns or a single record as a frame, and anything else as it is."""
     if isinstance(given, Mapping):
         plain = _unwrapped(given)
-        return pd.DataFrame(plain if any(type(v) is list for v in plain.values()) else [plain])
+        return pd.DataFrame(plain if all(type(v) is list for v in plain.values()) else [plain])
     if isinstance(given, list) and given and isinstance(given[0], Mapping):
         return pd.DataFrame(_unwrapped(given))
     return given

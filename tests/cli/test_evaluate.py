@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from mldf import evaluate, load_model
-from mldf.cli.assessment import assess
+from mldf.inspection.assessment import assess
 from tests.cli.shell import BIRDS, QUICK, facts, mldf, ponds, refusal, with_tags
 
 EVALUATE = ("evaluate", "ponds.mldf")

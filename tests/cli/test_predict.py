@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mldf import PCTForestClassifier, load_dataset, load_model
 from mldf.cli import predictions as prediction_table
-from mldf.cli.predictions import write_predictions
+from mldf.cli.prediction_file import write_predictions
 from tests.cli.shell import BIRDS, QUICK, mldf, ponds, predictions, refusal, with_tags
 
 
@@ -101,7 +101,8 @@ def test_formulas_stay_text_and_other_identifiers_stay_as_they_are():
 @given(st.lists(st.text("=+-@'\" ,;\t\r\n1aé", max_size=4), min_size=1, max_size=5), st.booleans())
 def test_any_text_comes_back_as_one_cell(tmp_path_factory, texts, verbatim):
     path = tmp_path_factory.mktemp("out") / "out.csv"
-    write_predictions(pd.DataFrame({"id": texts, "label": 1}), path, ",", verbatim=verbatim)
+    pieces = [pd.DataFrame({"id": part, "label": 1}) for part in (texts[:2], texts[2:]) if part]
+    write_predictions(pieces, path, ",", verbatim=verbatim)
     for text, (cell, label) in zip(texts, cells(path)[1:], strict=True):
         assert label == "1" and cell in ([text] if verbatim else [text, f"'{text}"])
         if not verbatim and len(cell.strip()) > 1 and cell.strip()[0] in "=+-@":

@@ -14,7 +14,7 @@ PUBLIC = [getattr(module, name) for module in (mldf, mldf.baselines) for name in
 @pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
 def test_the_docstring(public, tmp_path, monkeypatch):
     text = inspect.getdoc(public)
-    section = text.split("Parameters\n----------\n")[1].split("\n---")[0]
+    section = text.partition("Parameters\n----------\n")[2].split("\n---")[0]
     described = re.findall(r"\w+", " ".join(re.findall(r"^\w[\w, ]*", section, re.MULTILINE)))
     assert set(inspect.signature(public).parameters) <= set(described)
 

@@ -98,6 +98,7 @@ EXAMPLES = {
     "pct-forest-sparse": (lambda: _forest(random_state=0), thin),
     "pct-forest-frame": (lambda: _forest(random_state=0), timed_frame),
     "pct-forest-kinds": (lambda: _forest(random_state=0), mixed_frame),
+    "pct-forest-aim": (lambda: _forest(random_state=0), table),
     "mldf-row-reuse": (lambda: _cascade("ranking_loss"), frames),
     "mldf-label-reuse": (lambda: _cascade("hamming_loss"), table),
     "mldf-learners": (lambda: _cascade("coverage", learners=[_forest()], random_state=0), table),
@@ -121,6 +122,8 @@ EXAMPLES = {
 def fitted(name):
     """Shared between tests, so copy it before changing it."""
     make, data = EXAMPLES[name]
+    if name.endswith("aim"):
+        return make().fit(*data(), precision=0.4)
     if not name.endswith(("reuse", "scanning", "plus")):
         return make().fit(*data())
     # The first seed with a second layer, and with reuse in it if that is what the example is for.

@@ -1,18 +1,14 @@
 """A model file as an MLflow model: what it takes, and that it needs no installed mldf."""
 
 import json
-import subprocess
-import sys
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
-import requests
 from mlflow import MlflowException, pyfunc
 
 from mldf import PCTForestClassifier
 from mldf.tracking.packaging import package_model
-from tests.servers import OFFLINE, free_port, serving
+from tests.tracking.fresh import served
 from tests.tracking.models import ENCODED, LABELS, RAW, assert_scores, fitted
 
 RECORDS = json.loads(RAW.to_json(orient="records"))
@@ -36,29 +32,8 @@ def package(model, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ask(package, tmp_path_factory):
-    """Post to `mlflow models serve`, in a Python that has our libraries but not mldf."""
-    folder = tmp_path_factory.mktemp("fresh")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    (libraries,) = folder.glob("lib/*/site-packages")
-    for place in (Path(each) for each in sys.path if each.endswith("site-packages")):
-        for entry in place.iterdir():
-            if "mldf" not in entry.name and entry.suffix != ".pth":
-                (libraries / entry.name).exists() or (libraries / entry.name).symlink_to(entry)
-    python = folder / "bin" / "python"
-    absent = subprocess.run([python, "-I", "-c", "import mldf"], capture_output=True, text=True)
-    assert "No module named 'mldf'" in absent.stderr
-    (folder / "bin" / "uvicorn").write_text(f'#!/bin/sh\nexec "{python}" -m uvicorn "$@"\n')
-    (folder / "bin" / "uvicorn").chmod(0o755)
-
-    port = free_port()
-    command = [python, "-m", "mlflow", "models", "serve", "--env-manager", "local", "-m", package]
-    command += ["--host", "127.0.0.1", "--port", str(port)]
-    with serving(
-        command, folder, port, PATH=f"{folder}/bin:/usr/bin:/bin", PYTHONPATH="", **OFFLINE
-    ):
-        yield lambda **body: requests.post(
-            f"http://127.0.0.1:{port}/invocations", timeout=240, **body
-        )
+    with served(package, tmp_path_factory.mktemp("fresh")) as post:
+        yield post
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mldf.cli.console import note, print_json, print_table
+from mldf.cli.console import note, print_json, print_labels, print_table
+from mldf.cli.model_options import checked_quota, measures_option, quota_options
 from mldf.cli.options import given_only, jobs_option, json_option, reading_options
 
 if TYPE_CHECKING:
@@ -14,20 +15,23 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
-@click.option(
-    "--measure",
-    "--measures",
-    "measures",
-    metavar="NAME",
-    multiple=True,
-    help="A measure to print in place of the usual ten, such as precision_at_3. Repeat it, or "
-    "write a,b,c.",
+@measures_option(
+    "A measure to print in place of the usual ten, such as precision_at_3. Repeat it, or write "
+    "a,b,c."
 )
+@quota_options
 @reading_options
 @jobs_option
 @json_option
 def evaluate(
-    model_file: str, file: str, measures: tuple[str, ...], jobs: int, as_json: bool, **options: Any
+    model_file: str,
+    file: str,
+    measures: list[str],
+    top: int | None,
+    at_least: int | None,
+    jobs: int,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score a model on a data file with known labels.
 
@@ -39,18 +43,19 @@ def evaluate(
       mldf evaluate ponds.mldf test.csv --measure micro_f1 --measure precision_at_3
       mldf evaluate ponds.mldf tagged.csv --tags birds --json
     """
-    from mldf.cli.assessment import DEFAULT_MEASURES, assess
     from mldf.cli.inputs import new_rows, saved_model
     from mldf.cli.predictions import predict_rows
+    from mldf.cli.unlabelled import note_unlabelled, share_without_label
     from mldf.datasets.dataset import checksum
+    from mldf.inspection.assessment import DEFAULT_MEASURES, assess
     from mldf.measures import find_measure
     from mldf.tables.cells import show_some
 
-    asked = [name.strip() for given in measures for name in given.split(",")]
-    chosen = [find_measure(name) for name in asked or DEFAULT_MEASURES]
+    chosen = [find_measure(name) for name in measures or DEFAULT_MEASURES]
     model = saved_model(model_file, jobs)
+    quota = checked_quota(top, at_least, model.target_encoder_)
     data = new_rows(file, model, given_only(options), with_labels=True)
-    scores, decided = predict_rows(model, data)
+    scores, decided = predict_rows(model, data, quota)
     facts = assess(data.Y, scores, decided, data.label_names, [each.name for each in chosen])
     multilabel = data.target_encoder.multilabel
     if not multilabel:
@@ -61,6 +66,8 @@ def evaluate(
         note(f"Not seen in training, and {fate}: {show_some(unknown)}")
     if checksum(data.X) == (model.source_ or {}).get("checksum"):
         note("These are the rows that the model was fitted on; new rows will score worse")
+    n_without = int((~decided.any(axis=1)).sum())
+    note_unlabelled(n_without, len(decided), share_without_label(data.Y), "file's")
     if as_json:
         print_json(facts | {"unknown_labels": unknown})
     else:
@@ -76,5 +83,4 @@ def _print(facts: dict[str, Any], measures: list["Measure"]) -> None:
         lines.append((measure.title, facts[measure.name], f"{better} is better"))
     print_table(lines, "<><")
     click.echo()
-    headings = ("Label", "Rows", "Predicted", "Precision", "Recall", "F1", "AUC")
-    print_table([headings, *(list(row.values()) for row in facts["per_label"])], "<>>>>>>")
+    print_labels(facts["per_label"])

@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from mldf.cli.console import count, note
+from mldf.cli.model_options import checked_quota, quota_options
 from mldf.cli.options import given_only, jobs_option, reading_options
 from mldf.cli.output import writable_path
+from mldf.core.errors import InputError
 
 
 @click.command()
@@ -22,6 +24,10 @@ from mldf.cli.output import writable_path
 @click.option("--scores", is_flag=True, help="Write scores from 0 to 1, in place of decisions.")
 @click.option("--both", is_flag=True, help="Write the decisions, and then the scores.")
 @click.option(
+    "--as-tags", is_flag=True, help="Write the decisions as one column of tags, best first."
+)
+@quota_options
+@click.option(
     "--verbatim", is_flag=True, help="Put no ' before text that a spreadsheet takes for a formula."
 )
 @reading_options
@@ -32,6 +38,9 @@ def predict(
     output: str,
     scores: bool,
     both: bool,
+    as_tags: bool,
+    top: int | None,
+    at_least: int | None,
     verbatim: bool,
     jobs: int,
     **options: Any,
@@ -44,17 +53,27 @@ def predict(
 
     \b
       mldf predict ponds.mldf new.csv -o predictions.csv
+      mldf predict ponds.mldf new.csv --as-tags --at-least 1
       mldf predict ponds.mldf new.csv --scores | head
     """
+    decisions = both or as_tags or not scores
+    if (top or at_least) and not decisions:
+        flag = "--top" if top else "--at-least"
+        raise InputError(f"{flag} changes the decisions, which --scores leaves out; use --both")
     path = None if output == "-" else writable_path(output, model_file, file)
 
-    from mldf.cli.inputs import new_rows, saved_model
-    from mldf.cli.predictions import delimiter_for, prediction_frame, write_predictions
+    from mldf.cli.inputs import new_pieces, saved_model
+    from mldf.cli.prediction_file import delimiter_for, write_predictions
+    from mldf.cli.predictions import PredictionTable
+    from mldf.cli.unlabelled import note_unlabelled
 
     delimiter = delimiter_for(output)
     model = saved_model(model_file, jobs)
-    data = new_rows(file, model, given_only(options), with_labels=False)
-    frame = prediction_frame(model, data, decisions=both or not scores, scores=both or scores)
-    write_predictions(frame, path, delimiter, verbatim=verbatim)
+    quota = checked_quota(top, at_least, model.target_encoder_)
+    separator = options["tag_separator"]
+    table = PredictionTable(model, quota, decisions, both or scores, as_tags, separator)
+    pieces = table.pieces(new_pieces(file, model, given_only(options)))
+    n_rows = write_predictions(pieces, path, delimiter, verbatim=verbatim)
+    note_unlabelled(table.n_without_label, n_rows, (model.source_ or {}).get("without_label"))
     if path:
-        note(f"Wrote {count(len(frame), 'row')} to {output}")
+        note(f"Wrote {count(n_rows, 'row')} to {output}")

@@ -1,0 +1,66 @@
+"""`mldf export`."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from mldf.cli.console import working
+from mldf.cli.model_options import checked_quota, quota_options
+from mldf.core.errors import InputError
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.option(
+    "--output", "-o", metavar="FOLDER", help="The folder to write. It replaces an earlier export."
+)
+@click.option(
+    "--register",
+    metavar="NAME",
+    help="Log it to MLFLOW_TRACKING_URI, or else to mlflow.db, as the next version of NAME.",
+)
+@quota_options
+def export(
+    model_file: str, output: str | None, register: str | None, top: int | None, at_least: int | None
+) -> None:
+    """Turn a saved model into an MLflow model, which can be served without mldf.
+
+    It takes raw rows, and returns each label's score under its name, with the decisions as
+    `tags`. --top and --at-least set what a request gets unless its params say otherwise.
+
+    \b
+      mldf export ponds.mldf -o ponds-model
+      mldf export ponds.mldf --register ponds --at-least 1
+    """
+    if not output and register is None:
+        raise click.UsageError("Give -o FOLDER, --register NAME, or both.")
+
+    from mldf.cli.inputs import saved_model
+    from mldf.tracking import export as exporting
+    from mldf.tracking.store import Location
+
+    file = Path(model_file).expanduser()
+    folder = Path(os.path.realpath(Path(output).expanduser())) if output else None
+    if folder:
+        exporting.check_folder(folder)
+        if file.resolve().is_relative_to(folder):
+            raise InputError(f"{output}: the output would overwrite the input {model_file}")
+    if register is not None:
+        exporting.check_name(register)
+        location = Location.from_environment()
+    quota = checked_quota(top, at_least, saved_model(str(file), 1).target_encoder_)
+
+    if folder:
+        with working(f"Writing {output}"):
+            exporting.export_model(file, folder, quota)
+        click.echo(f"Wrote {output}. To serve it:\n  {_serving(str(output))}")
+    if register is not None:
+        with working(f"Registering {register}"):
+            address = exporting.register_model(file, register, quota, location)
+        click.echo(f"Registered {address} in {location}")
+
+
+def _serving(model: str) -> str:
+    return f"mlflow models serve -m {shlex.quote(model)} --env-manager local --port 5001"

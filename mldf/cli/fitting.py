@@ -1,0 +1,22 @@
+"""The rows that `mldf fit` and `mldf validate` learn from, checked against their methods."""
+
+from typing import Any
+
+from mldf.cli.console import note
+from mldf.cli.inputs import training_rows
+from mldf.core.errors import InputError
+from mldf.datasets.dataset import Dataset
+
+
+def rows_to_fit(file: str, options: dict[str, Any], settings: dict[str, dict[str, Any]]) -> Dataset:
+    """Read the file. `settings` holds the estimator's arguments for each method."""
+    data = training_rows(file, options)
+    if not data.target_encoder.multilabel and len(data.label_names) < 2:
+        raise InputError(f"{file}: column {options['target']!r} holds only one class")
+    encodes = any("text_encoder" in each for each in settings.values())
+    if encodes and "text" not in data.table_encoder.kinds.values():
+        raise InputError(f"{file}: --text-encoder needs a column of text; name one with --text")
+    named = (options.get("id_column"), *options.get("set_aside", ()))
+    if found := [name for name in data.set_aside if name not in named]:
+        note(f"Taken as identifiers, not as features: {', '.join(map(repr, found))}")
+    return data

@@ -1,0 +1,62 @@
+"""How a fitted model scored out of fold, as `mldf fit` and `mldf info MODEL` tell it."""
+
+from typing import Any
+
+import click
+
+from mldf.base.classifier import expectation_of
+from mldf.cascade.explain import measure_name
+from mldf.cli.console import print_labels, print_table
+from mldf.inspection.assessment import records
+
+
+def scores_of(model: Any) -> dict[str, Any]:
+    layered = hasattr(model, "history_")
+    return {
+        "measure": measure_name(model) if layered else None,
+        "layers": model.n_layers_ if layered else None,
+        "history": model.history_ if layered else [],
+        "expected": _expected(model),
+    }
+
+
+def _expected(model: Any) -> dict[str, Any] | None:
+    if (found := expectation_of(model)) is None:
+        return None
+    table = records(model.target_encoder_.names, found.by_label())
+    return {
+        "aim": found.aim,
+        **found.pooled(),
+        "without_label": found.without_label,
+        "unreached": [row["label"] for row in table if not row.get("reached", True)],
+        "per_label": table,
+    }
+
+
+def print_scores(facts: dict[str, Any], *, by_label: bool) -> None:
+    if facts["history"]:
+        rows = [(e["layer"], e["score"], "kept" if e["kept"] else "") for e in facts["history"]]
+        print_table([("Layer", f"{facts['measure']}, out of fold", ""), *rows], ">><")
+    if not (expected := facts["expected"]):
+        return
+    if by_label:
+        if facts["history"]:
+            click.echo()
+        print_labels([_shown(row) for row in expected["per_label"]])
+        click.echo()
+    click.echo(
+        f"Expect {decisions_in_words(expected['precision'], expected['recall'])}, "
+        f"and no label for {expected['without_label']:.0%} of the rows"
+    )
+
+
+def decisions_in_words(precision: float, recall: float) -> str:
+    first, second = (f"{x:.2f}" if x == x else "none" for x in (precision, recall))
+    return f"precision {first} and recall {second} over all labels"
+
+
+def _shown(row: dict[str, Any]) -> dict[str, Any]:
+    if "reached" not in row:
+        return row
+    shown = {key: value for key, value in row.items() if key != "reached"}
+    return shown | {"": "" if row["reached"] else "cannot reach the aim; never predicted"}

@@ -1,0 +1,105 @@
+"""`mldf export`: a saved model as a folder that MLflow serves, and as a version in its registry."""
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mldf.core.errors import InputError
+from mldf.core.files import DRAFT_PREFIX
+from mldf.tracking.store import Location, locked, set_environment
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+    from mldf.base.decisions import Quota
+
+set_environment()
+
+EXPERIMENT = "mldf/exports"  # no study can have this name
+_PLAIN = str.maketrans(".'\"", "___")
+_WRITTEN = {"MLmodel", "code", "data", "conda.yaml", "python_env.yaml", "requirements.txt"}
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse to replace anything but an empty folder or an earlier export."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder}: the output must be a folder, and this is a file")
+    if Path.cwd().is_relative_to(folder):
+        raise InputError(f"{folder}: the output would replace the working folder; name a new one")
+    held = {entry.name for entry in folder.iterdir()}
+    ours = held <= _WRITTEN and (folder / "code/mldf/tracking/deciding.py").is_file()
+    if held and not ours:
+        raise InputError(
+            f"{folder}: this folder holds other things than an earlier export; name a new one"
+        )
+
+
+def export_model(file: Path, folder: Path, quota: "Quota") -> None:
+    from mldf.tracking.packaging import package_model
+
+    with _replacing(folder) as draft:
+        package_model(file, draft, quota=quota)
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[Path]:
+    """Yield a path for a new folder, which takes the place of `folder` once it is complete."""
+    scratch = folder.with_name(f"{DRAFT_PREFIX}{secrets.token_hex(4)}-{folder.name}")
+    scratch.mkdir(parents=True)
+    new, old = scratch / "new", scratch / "old"
+    try:
+        yield new
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
+        shutil.rmtree(scratch)
+
+
+def check_name(name: str) -> None:
+    """MLflow refuses some names only once the model is logged, and cannot find others again."""
+    if not name.strip() or not name.isprintable() or set(name) & set("/\\:@%#?") or len(name) > 250:
+        raise InputError(
+            f"cannot register a model as {name!r}: a name has 1 to 250 characters, "
+            "and none of / \\ : @ % # ?"
+        )
+
+
+def register_model(file: Path, name: str, quota: "Quota", location: Location) -> str:
+    """Log the model, make it the next version of `name`, and return that version's address."""
+    from mldf.tracking.client import connected, open_experiment
+    from mldf.tracking.packaging import package_model
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        locked(location.lock(Path() if location.file else Path(scratch))),
+        connected(location, "The model was not registered") as client,
+    ):
+        experiment = open_experiment(client, EXPERIMENT, location.artifact_root)
+        # A logged model's name may hold fewer signs than a registered one's.
+        logged = client.create_logged_model(experiment.experiment_id, name.translate(_PLAIN))
+        package_model(file, Path(scratch, "model"), quota=quota, model_id=logged.model_id)
+        client.log_model_artifacts(logged.model_id, str(Path(scratch, "model")))
+        client.finalize_logged_model(logged.model_id, "READY")
+        _ensure_registered(client, name)
+        source = f"models:/{logged.model_id}"
+        version = client.create_model_version(name, source, model_id=logged.model_id)
+    return f"models:/{name}/{version.version}"
+
+
+def _ensure_registered(client: "MlflowClient", name: str) -> None:
+    from mlflow import MlflowException
+
+    try:
+        client.create_registered_model(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mldf import PCTForestClassifier, evaluate
+from mldf.inspection.assessment import DEFAULT_MEASURES
+from mldf.study.splits import Splitter
+from tests.cli.shell import BIRDS, QUICK, facts, mldf, ponds, refusal
+
+VALIDATE = ("validate", "ponds.csv", "--labels", 3)
+PROTOCOL = {"kind": "kfold", "folds": 3, "stratify": True}
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_it_scores_the_folds_of_a_study(seed):
+    found = facts(*VALIDATE, *QUICK, "--folds", 3, "--seed", seed)
+    rows = pd.read_csv("ponds.csv")
+    X, Y = rows.drop(columns=BIRDS), rows[BIRDS].to_numpy()
+    forest, guess, decided = [], [], np.zeros_like(Y)
+    for split in range(3 * seed, 3 * seed + 3):
+        train, test = Splitter(Y).rows(PROTOCOL, split)
+        model = PCTForestClassifier(random_state=split).fit(X.iloc[train], Y[train])
+        decided[test] = model.predict(X.iloc[test])
+        shares = np.tile(Y[train].mean(axis=0), (len(test), 1))
+        for results, scores in ((forest, model.predict_proba(X.iloc[test])), (guess, shares)):
+            results.append(evaluate(Y[test], scores, measures=DEFAULT_MEASURES))
+
+    assert list(found) == ["rf-pct", "frequencies"]
+    for method, results in (("rf-pct", forest), ("frequencies", guess)):
+        assert list(found[method]) == [*DEFAULT_MEASURES, "per_label"]
+        for measure, spread in pd.DataFrame(results).agg(["mean", "std"]).items():
+            assert found[method][measure] == pytest.approx(spread.to_dict())
+    table = pd.DataFrame(found["rf-pct"]["per_label"])
+    assert list(table) == list(facts("evaluate", "ponds.mldf", "test.csv")["per_label"][0])
+    assert list(table["recall"]) == pytest.approx((decided * Y).sum(axis=0) / Y.sum(axis=0))
+    assert table["auc"].mean() == pytest.approx(found["rf-pct"]["macro_auc"]["mean"])
+    assert {row["auc"] for row in found["frequencies"]["per_label"]} == {0.5}
+
+
+def test_methods_share_their_folds_and_a_clear_difference_is_marked():
+    asked = (*VALIDATE, "--folds", 3, "--measure", "macro_auc,brier")
+    alone = facts(*asked, *QUICK)
+    assert facts(*asked, "--method", "ecc", *QUICK).items() > alone.items()
+    lines = mldf(*asked, *QUICK).stdout.splitlines()
+    own = "{mean:.4f} ± {std:.4f}".format(**alone["rf-pct"]["macro_auc"])
+    assert lines[2].split() == f"Macro-AUC {own} 0.5000 ± 0.0000 - higher is better".split()
+    assert lines[3].endswith(" -  lower is better") and lines[-1].startswith("teal")
+
+
+def test_groups_stay_in_one_fold():
+    """Each patient's rows are alike and have the same random labels, so only a leak scores."""
+    rng = np.random.default_rng(0)
+    patients = pd.DataFrame(rng.random((60, 3))).add_prefix("x").rename_axis("patient")
+    patients[["a", "b"]] = rng.integers(2, size=(60, 2))
+    patients.loc[patients.index.repeat(4)].to_csv("visits.csv")
+    asked = ("validate", "visits.csv", "--labels", 2, "--drop", "patient", *QUICK)
+    assert facts(*asked)["rf-pct"]["macro_auc"]["mean"] > 0.95
+    assert facts(*asked, "--groups", "patient")["rf-pct"]["macro_auc"]["mean"] < 0.7
+
+
+def test_it_tries_the_decisions_that_fit_and_predict_offer():
+    def by_label(*flags):
+        found = facts(*VALIDATE, "--folds", 2, *QUICK, *flags)
+        return pd.DataFrame(found["rf-pct"]["per_label"])
+
+    assert by_label("--top", 2)["predicted"].sum() == 240
+    assert by_label("--precision", 0.3)["recall"].sum() > by_label()["recall"].sum() + 0.2
+
+
+def test_the_first_measure_is_optimised_where_it_can_be():
+    shown = mldf(*VALIDATE, "--folds", 2, "--method", "mldf-plus", *QUICK, "--measure", "micro_f1")
+    assert "\nmldf-plus, fitted for micro_f1: " in shown.stdout and "\nrf-pct: " in shown.stdout
+
+
+def test_a_class_that_a_fold_never_saw_counts_as_wrong():
+    rows = ponds(60, seed=0)
+    rows.loc[0, "soil"] = "chalk"
+    rows.to_csv("rare.csv", index=False)
+    asked = ("validate", "rare.csv", "--target", "soil", "--folds", 2, *QUICK)
+    recall = {row["label"]: row["recall"] for row in facts(*asked)["rf-pct"]["per_label"]}
+    assert recall["chalk"] == 0 and recall["peat"] > 0.9
+    assert "no positive training row in some fold: 'chalk'" in mldf(*asked).stderr
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["--folds", 500], "ponds.csv: its 120 rows are too few for 500 folds"),
+        (["--groups", "soil"], "its 3 groups are too few for 5 folds"),
+        (["--groups", "depth"], "column 'depth' is blank in row 10"),
+        (["--groups", "owner"], "no column 'owner'"),
+        (["--measure", "micro_f"], "micro_f1"),
+        (["--method", "gcforest"], "--target"),
+    ],
+)
+def test_bad_input_gets_one_line(flags, words):
+    assert words in refusal(*VALIDATE, "--id", "id", *flags)
