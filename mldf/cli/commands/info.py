@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mldf.cli.console import print_json, print_table
+from mldf.cli.console import print_json, print_table, working
 from mldf.cli.options import categorical_option, given_only, json_option, reading_options
 
 if TYPE_CHECKING:
     from mldf.datasets.dataset import Dataset
+    from mldf.encoding.table import TableEncoder
 
 _MOST_LABELS_SHOWN = 30
 
@@ -19,53 +20,66 @@ _MOST_LABELS_SHOWN = 30
 @categorical_option
 @json_option
 def info(file: str, as_json: bool, **options: Any) -> None:
-    """Show how a data file is read, and what it holds.
+    """Show how a data file is read and what it holds, or what a model expects.
 
-    FILE is ARFF, CSV, TSV, Parquet, MAT, LIBSVM or Extreme Classification data, or a dataset's
-    name. CSV, TSV and Parquet need one of --labels, --tags and --target.
+    FILE is a table, a file of another format that mldf reads, a dataset's name or a model. A table
+    needs one of --labels, --tags and --target. It warns of a column that gives a label away.
 
     \b
       mldf info digit-sets
       mldf info ponds.csv --labels 3
-      mldf info ponds.csv --tags birds --drop notes --json
+      mldf info ponds.csv --tags birds --text notes --json
+      mldf info ponds.mldf
     """
+    from mldf.cli.column_facts import print_columns, warn_of_giveaways
     from mldf.cli.inputs import training_rows
 
-    facts = _facts(training_rows(file, given_only(options)))
+    data = training_rows(file, given_only(options))
+    with working("Looking at the columns"):
+        table = data.table_encoder
+        table = table.relearn(data.frame) if table.has_text else table
+        facts = _facts(data, table)
     if as_json:
         print_json(facts)
     else:
-        _print(facts)
+        _print_sizes(facts)
+        click.echo()
+        print_columns(table, facts["identifiers"])
+        click.echo()
+        _print_labels(facts)
+    warn_of_giveaways(facts["giveaways"])
 
 
-def _facts(data: "Dataset") -> dict[str, Any]:
+def _facts(data: "Dataset", table: "TableEncoder") -> dict[str, Any]:
     import numpy as np
 
-    Y, table = data.Y, data.table_encoder
-    values = data.X if isinstance(data.X, np.ndarray) else data.X.data
-    # With two categories a missing value is NaN already; with any other number it is all zeros.
-    one_hot = [name for name, known in table.categories.items() if len(known) != 2]
-    gaps = np.isnan(values).sum() + sum(data.frame[name].isna().sum() for name in one_hot)
+    from mldf.cli.column_facts import count_missing, giveaways
+    from mldf.core.gaps import positives
+
+    X, Y = table.encode(data.frame) if table.has_text else data.X, positives(data.Y)
     return {
         "rows": len(Y),
         "features": table.n_inputs,
         "labels": len(data.label_names),
         "multilabel": data.target_encoder.multilabel,
-        "encoded_features": data.X.shape[1],
-        "sparse": not isinstance(data.X, np.ndarray),
-        "missing_values": int(gaps),
+        "encoded_features": X.shape[1],
+        "sparse": not isinstance(X, np.ndarray),
+        "missing_values": count_missing(table, data.frame),
+        "unknown_labels": int(np.isnan(data.Y).sum()),
         "train_rows": data.n_train,
         "labels_per_row": float(Y.sum() / len(Y)),
         "label_sets": len(np.unique(np.packbits(Y, axis=1), axis=0)),
         "rows_without_labels": int((~Y.any(axis=1)).sum()),
         "identifiers": list(data.set_aside),
+        "kinds": table.kinds,
         "categories": table.categories,
+        "giveaways": giveaways(table, X, data.Y, data.label_names),
         "label_counts": dict(zip(data.label_names, Y.sum(axis=0).tolist(), strict=True)),
         "feature_names": table.input_names,
     }
 
 
-def _print(facts: dict[str, Any]) -> None:
+def _print_sizes(facts: dict[str, Any]) -> None:
     from mldf.tables.cells import show_some
 
     rows, n_train, multilabel = facts["rows"], facts["train_rows"], facts["multilabel"]
@@ -88,12 +102,16 @@ def _print(facts: dict[str, Any]) -> None:
             ("Distinct label sets", facts["label_sets"], ""),
             ("Rows without a label", facts["rows_without_labels"], ""),
         ]
+    if unknown := facts["unknown_labels"]:
+        lines.append(("Unknown label cells", unknown, f"{unknown / rows / facts['labels']:.1%}"))
     print_table(lines, "<><")
 
+
+def _print_labels(facts: dict[str, Any]) -> None:
+    rows, multilabel = facts["rows"], facts["multilabel"]
     counts = list(facts["label_counts"].items())
     if hidden := max(0, len(counts) - _MOST_LABELS_SHOWN):
         counts = sorted(counts, key=lambda pair: -pair[1])[:_MOST_LABELS_SHOWN]
-    click.echo()
     shares = [(name, number, f"{number / rows:.1%}") for name, number in counts]
     print_table([("Label" if multilabel else "Class", "Rows", "Share"), *shares], "<>>")
     if hidden:
