@@ -13,11 +13,14 @@ from sklearn.utils import Tags, check_consistent_length
 from mldf.base import stacking
 from mldf.base.decisions import Quota, best_first
 from mldf.base.estimator import Estimator, draw_seed
+from mldf.base.explaining import table as explaining
+from mldf.base.explaining.typical import Typical
 from mldf.base.inputs import check_gaps, check_labels_to_learn, row_weights
 from mldf.base.thresholds import AimWarning, Expectation, thresholds_for
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
 from mldf.core.progress import progress
+from mldf.core.threads import count_threads
 from mldf.encoding.target import TargetEncoder
 from mldf.measures import find_measure
 from mldf.measures.values import THRESHOLD
@@ -45,6 +48,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     _learns_from_gaps = False  # whether `_fit` takes a Y with unknown labels; see `core/gaps.py`
     _bytes_per_score = 0  # the least that a fit takes for each row and label
     _expectation: Expectation | None = None
+    _typical: Typical | None = None
     _in_a_stack = False  # see `stacking.py`
     random_state: Any
 
@@ -84,6 +88,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         X, Y, weights = self._learn_inputs(X, y, sample_weight)
         if precision is not None and not self.target_encoder_.multilabel:
             raise InputError("precision is for sets of labels, and not for one class per row.")
+        self._typical = Typical.learn(X, self.table_encoder_)
         scores = self._fit(X, Y, weights)
         if self.target_encoder_.multilabel and (scores is not None or precision is not None):
             rows = slice(None) if weights is None else np.flatnonzero(weights)
@@ -203,6 +208,57 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """Return the names of each row's labels, best first. The parameters are `predict`'s."""
         scores, decided = self._scores_and_decisions(X, Quota(top, at_least))
         return best_first(scores, decided, self.target_encoder_.names)
+
+    def explain(self, X: Any, *, labels: Any = None, n_inputs: int | None = 10) -> "DataFrame":
+        """Return the columns and words that moved the score of each row's labels most.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        labels : str or list of str, optional
+            Explain these labels or classes in every row, in place of the predicted ones.
+        n_inputs : int or None
+            The most inputs to list for each row and label. None lists all that have an effect.
+
+        Returns
+        -------
+        DataFrame
+            With the columns `row` (its position in X), `label`, `input` and `effect`, largest
+            first. An input is a column, or a word or item such as "plot: heist". Its effect is how
+            much higher the score is with it than with the word deleted, or typical values instead.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from mldf import PCTForestClassifier
+        >>> X = pd.DataFrame({"depth": range(40), "flow": [0, 1] * 20})
+        >>> Y = pd.DataFrame({"coot": X["depth"] >= 30, "dipper": X["flow"] == 1})
+        >>> model = PCTForestClassifier(random_state=0).fit(X, Y)
+        >>> model.explain(X[-1:], n_inputs=1)[["label", "input"]].values.tolist()
+        [['coot', 'depth'], ['dipper', 'flow']]
+        """
+        explaining.check_n_inputs(n_inputs)
+        features, target = self._features(X), self.target_encoder_
+
+        def score(rows: Matrix) -> np.ndarray:
+            return self._as_probabilities(self._scores(rows))
+
+        if labels is None:
+            asked = decide(self, score(features))
+        else:
+            asked = np.zeros((features.shape[0], target.n_labels), bool)
+            asked[:, explaining.label_positions(labels, target.names)] = True
+        encoder = self._located_encoder()
+        return explaining.explanation_table(
+            features,
+            explaining.text_cells(encoder, X),
+            asked,
+            score,
+            explaining.layout_of(encoder, self._typical, features),
+            label_values=target.names if target.multilabel else target.values.tolist(),
+            n_inputs=n_inputs,
+            n_threads=count_threads(self.n_jobs),
+        )
 
     def _scores_and_decisions(self, X: Any, quota: Quota) -> tuple[np.ndarray, np.ndarray]:
         scores = stacking.as_matrix(self.predict_proba(X))

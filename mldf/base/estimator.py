@@ -16,6 +16,7 @@ from mldf.core.matrices import Matrix, is_frame
 from mldf.core.threads import count_threads
 from mldf.encoding.rescaling import Rescaling
 from mldf.encoding.table import TableEncoder
+from mldf.encoding.vocabulary import MOST_TERMS
 from mldf.storage import write_model
 from mldf.tables.frames import column_names
 
@@ -35,8 +36,9 @@ class Estimator(BaseEstimator):
         How `mldf fit` read the training file, so that further files are read alike.
     """
 
-    n_jobs: int | None = None
+    n_jobs: int | None
     source_: dict[str, Any] | None = None
+    _most_terms = MOST_TERMS  # the words, runs of characters or items that one column may give
     _rescaling: Rescaling | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -51,7 +53,9 @@ class Estimator(BaseEstimator):
         self._validate_params()
         text_encoder = getattr(self, "text_encoder", None)
         if is_frame(X):
-            self.table_encoder_ = TableEncoder.learn(X, text_encoder=text_encoder)
+            self.table_encoder_ = TableEncoder.learn(
+                X, text_encoder=text_encoder, most_terms=self._most_terms
+            )
             self.n_features_in_ = self.table_encoder_.n_inputs
             if all(isinstance(name, str) for name in column_names(X)):
                 self.feature_names_in_ = np.asarray(column_names(X), dtype=object)
@@ -72,16 +76,19 @@ class Estimator(BaseEstimator):
         return self._encoded(X)
 
     def _encoded(self, X: Any) -> Matrix:
-        encoder = self.table_encoder_
+        encoder = self._located_encoder()
         if encoder.names is None:
             X = float_matrix(X, self)
         elif is_frame(X):
-            if name := getattr(self, "text_encoder", None):  # it may have moved since the fit
-                encoder = encoder.with_text_encoder_at(name)
             X = float_matrix(encoder.encode(X, count_threads(self.n_jobs)))
         else:
             X = encoder.encode(float_matrix(X))
         return self._rescaled(X)
+
+    def _located_encoder(self) -> TableEncoder:
+        """A pretrained text encoder may have moved since the fit, to where the parameter says."""
+        name = getattr(self, "text_encoder", None)
+        return self.table_encoder_.with_text_encoder_at(name) if name else self.table_encoder_
 
     def _rescaled(self, X: Matrix) -> Matrix:
         return X if self._rescaling is None else self._rescaling.apply(X)

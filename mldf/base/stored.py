@@ -1,6 +1,7 @@
 """How an estimator goes into a model file, and the checks that all estimators share."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from mldf.base.classifier import MultiLabelClassifier
@@ -9,7 +10,7 @@ from mldf.storage.registry import Class, Damaged, StoredType, refuse_unknown, re
 
 _SHARED_STATE = ("_fitted", "n_features_in_", "table_encoder_")
 _OPTIONAL_STATE = ("feature_names_in_", "_rescaling", "source_")
-_DECISION_STATE = ("thresholds_", "_expectation")  # optional, of a classifier
+_CLASSIFIER_STATE = ("thresholds_", "_expectation", "_typical")  # optional
 # What a file of version 1 holds of columns and labels, and the attribute that each was in 0.1.0.
 _VERSION_1_STATE = {"columns_": "_columns", "multilabel_": "_multilabel"} | {
     name: name for name in ("n_labels_", "classes_", "label_names_", "_label_dtype")
@@ -28,7 +29,7 @@ def stored_estimator(
     def declare(cls: Class) -> Class:
         is_classifier = issubclass(cls, MultiLabelClassifier)
         needed = (*_SHARED_STATE, *(["target_encoder_"] if is_classifier else []), *own_state)
-        kept = (*needed, *_OPTIONAL_STATE, *(_DECISION_STATE if is_classifier else []), *optional)
+        kept = (*needed, *_OPTIONAL_STATE, *(_CLASSIFIER_STATE if is_classifier else []), *optional)
 
         def check(model: Any) -> None:
             for name in needed:
@@ -39,11 +40,15 @@ def stored_estimator(
             if is_classifier:
                 require.valid("target-encoder", model.target_encoder_)
                 _check_decisions(model)
+                if model._typical is not None:
+                    require.valid("typical-values", model._typical, n_features)
             model._check_state(n_features)
 
         def to_fields(model: Any) -> dict[str, Any]:
             state = {name: vars(model)[name] for name in kept if name in vars(model)}
-            return {"parameters": model.get_params(deep=False), "state": state}
+            parameters = model.get_params(deep=False)
+            paths = {name: str(each) for name, each in parameters.items() if isinstance(each, Path)}
+            return {"parameters": parameters | paths, "state": state}
 
         def from_fields(fields: dict[str, Any]) -> Any:
             parameters, state = fields.get("parameters"), fields.get("state")

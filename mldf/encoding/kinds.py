@@ -52,7 +52,7 @@ class ColumnEncoder(Protocol):
 # The kinds that a column can be said to be. Numbers and categories are said by its type.
 NAMED_KINDS: dict[str, Callable[[pd.Series], ColumnEncoder]] = {
     "text": lambda _: Text.without_vocabulary(),
-    "list": Items.learn,
+    "list": Items.without_vocabulary,
     "vector": Vectors.learn,
     "amount": Amounts.learn,
     **{kind: partial(Dates.learn, day_first=order) for kind, order in DATE_KINDS.items()},
@@ -66,7 +66,7 @@ def learn_column(
 ) -> ColumnEncoder | None:
     """Return the column's encoder, or None for numbers. What fits no kind is refused by name.
 
-    A text's vocabulary takes time, and is left to `relearn`.
+    The vocabulary of a text or a list takes time, and is left to `relearn`.
     """
     if kind is not None:
         if not isinstance(kind, str) or kind not in NAMED_KINDS:
@@ -86,7 +86,7 @@ def learn_column(
     if column.dtype.kind == "m" or infer_dtype(column) == "timedelta":
         return Times(is_duration=True)
     if _holds_collections(column):
-        return Vectors.learn(column) if holds_vectors(column) else Items.learn(column)
+        return Vectors.learn(column) if holds_vectors(column) else Items.without_vocabulary(column)
     return _learn_from_text(column, day_first)
 
 
@@ -132,4 +132,4 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
         return Categories.learn(column)
     if dates > 0.9:
         return Dates.learn(column, day_first)  # which names the cell that is no date
-    return Items.learn(column) if lists else Text.without_vocabulary()
+    return Items.without_vocabulary(column) if lists else Text.without_vocabulary()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -32,18 +33,16 @@ class Items:
     kind = "list"
 
     @classmethod
-    def learn(cls, column: pd.Series, separator: str | None = None) -> Self:
-        if separator is None:
-            texts = [cell for cell in column.tolist() if isinstance(cell, str)]
-            separator = _commonest_separator(texts) or " " * _are_spaced(texts) or ","
-        every, rows = vocabulary.flatten(cell_items(column, separator))
+    def without_vocabulary(cls, column: pd.Series) -> Self:
+        texts = [cell for cell in column.tolist() if isinstance(cell, str)]
+        return cls([], _commonest_separator(texts) or (" " if _are_spaced(texts) else ","))
+
+    def relearn(self, column: pd.Series, most_terms: int = vocabulary.MOST_TERMS) -> Self:
+        every, rows = vocabulary.flatten(cell_items(column, self.separator))
         usual = usual_spellings(Counter(every))
         numbers, items = vocabulary.number_terms([usual[item] for item in every])
-        kept = np.flatnonzero(vocabulary.choose(vocabulary.rows_with(rows, numbers, len(items))))
-        return cls(sorted(items[number] for number in kept.tolist()), separator)
-
-    def relearn(self, column: pd.Series) -> Self:
-        return self.learn(column, self.separator)
+        kept = vocabulary.choose(vocabulary.rows_with(rows, numbers, len(items)), most_terms)
+        return type(self)(sorted(compress(items, kept)), self.separator)
 
     @property
     def parts(self) -> list[tuple[str, int]]:

@@ -14,9 +14,11 @@ from mldf.encoding.blocks import SPARSE_KINDS, Block
 from mldf.encoding.categories import Categories
 from mldf.encoding.identifiers import Identifier
 from mldf.encoding.kinds import NAMED_KINDS, ColumnEncoder, learn_column
+from mldf.encoding.lists import Items
 from mldf.encoding.numbers import as_numbers
 from mldf.encoding.text.column import Text
 from mldf.encoding.text.sentences import SentenceEncoder
+from mldf.encoding.vocabulary import MOST_TERMS
 from mldf.storage import require, stored
 from mldf.tables import frames
 from mldf.tables.cells import named_like_identifier, numbered, show, show_some, tidy
@@ -42,10 +44,12 @@ class TableEncoder(NamedTuple):
         day_first: bool | None = None,
         text_encoder: str | os.PathLike[str] | None = None,
         vocabularies: bool = True,
+        most_terms: int = MOST_TERMS,
     ) -> Self:
         """Find each column's kind, unless `kinds` or the frame's `attrs["kinds"]` name it.
 
-        Without `vocabularies`, text gives no features until `relearn` has seen rows.
+        Without `vocabularies`, text gives no features until `relearn` has seen rows. A block of
+        words, characters or items has `most_terms` features at most.
         """
         said = _kinds_in_attrs(frame) | dict(kinds or {})
         frame = frames.with_text_names(frame)
@@ -62,12 +66,14 @@ class TableEncoder(NamedTuple):
             codes = not all(map(named_like_identifier, ids))
             advice = "; to learn from its characters, mark it as text" if codes else ""
             raise InputError(f"there is no feature column{besides}{advice}")
-        texts = learnt.texts
-        sentences = SentenceEncoder.find(text_encoder) if texts and text_encoder else None
-        for name, text in texts.items():
-            text = text._replace(sentences=sentences)
-            texts[name] = text.relearn(frames.column(frame, name)) if vocabularies else text
-        return learnt._replace(encoders=learnt.encoders | texts)
+        sentences = SentenceEncoder.find(text_encoder) if learnt.has_text and text_encoder else None
+        encoders = dict(learnt.encoders)
+        for name, encoder in encoders.items():
+            if isinstance(encoder, Items) or (isinstance(encoder, Text) and vocabularies):
+                encoders[name] = encoder = encoder.relearn(frames.column(frame, name), most_terms)
+            if isinstance(encoder, Text):
+                encoders[name] = encoder._replace(sentences=sentences)
+        return learnt._replace(encoders=encoders)
 
     @classmethod
     def of_numbers(cls, names: list[str]) -> Self:
@@ -135,11 +141,21 @@ class TableEncoder(NamedTuple):
         return blocks
 
     @property
+    def spans(self) -> dict[str, slice]:
+        """The encoded features of each column that is not plain numbers."""
+        spans, start = {}, 0
+        for name in self.input_names if self.encoders else ():
+            stop = start + self._width(name)
+            if name in self.encoders:
+                spans[name] = slice(start, stop)
+            start = stop
+        return spans
+
+    @property
     def unscaled_blocks(self) -> list[Block]:
         """The blocks that must not be rescaled, since their rows' lengths mean something."""
         kinds = SPARSE_KINDS | {"embedding"}
-        has_any = any(part[0] in kinds for each in self.encoders.values() for part in each.parts)
-        return [block for block in self.blocks if block.kind in kinds] if has_any else []
+        return [block for block in self.blocks if block.kind in kinds] if self.encoders else []
 
     @property
     def encoded_names(self) -> list[str]:
@@ -191,9 +207,13 @@ class TableEncoder(NamedTuple):
             frame.attrs = frame.attrs | {"kinds": named}
         return frame
 
+    def owners(self) -> np.ndarray:
+        """Return the input column of each encoded feature, (n_encoded,)."""
+        return np.repeat(np.arange(self.n_inputs), list(map(self._width, self.input_names)))
+
     def sum_by_input(self, values: np.ndarray) -> np.ndarray:
         """Turn a value per encoded feature into a value per input column, (n_inputs,)."""
-        return np.bincount(self._owners(), values, self.n_inputs) if self.encoders else values
+        return np.bincount(self.owners(), values, self.n_inputs) if self.encoders else values
 
     def check(self, n_inputs: int) -> int:
         """Check an encoder from a model file, and return the number of encoded features."""
@@ -214,10 +234,6 @@ class TableEncoder(NamedTuple):
 
     def _width(self, name: str) -> int:
         return sum(width for _, width in self._parts(name))
-
-    def _owners(self) -> np.ndarray:
-        """Return the input column of each encoded feature, (n_encoded,)."""
-        return np.repeat(np.arange(self.n_inputs), list(map(self._width, self.input_names)))
 
     def _is_wide(self) -> bool:
         parts = [part for encoder in self.encoders.values() for part in encoder.parts]
@@ -256,7 +272,7 @@ class TableEncoder(NamedTuple):
         if fits and (categories := self.categories):
             # Raw rows can have the same width, but then their categories are not 0 and 1.
             is_category = np.array([name in categories for name in self.input_names])
-            values = sparse.csr_matrix(X[:, np.flatnonzero(is_category[self._owners()])]).data
+            values = sparse.csr_matrix(X[:, np.flatnonzero(is_category[self.owners()])]).data
             fits = bool(((values == 1) | np.isnan(values)).all())
         if not fits:
             raise InputError(

@@ -46,10 +46,10 @@ def rows_with(rows: np.ndarray, terms: np.ndarray, n_terms: int) -> np.ndarray:
     return np.bincount(pd.unique(rows * n_terms + terms) % max(n_terms, 1), minlength=n_terms)
 
 
-def choose(n_rows_with: np.ndarray) -> np.ndarray:
+def choose(n_rows_with: np.ndarray, most_terms: int) -> np.ndarray:
     """Return whether to keep each term: the most widespread are kept, and of equals the first."""
     kept = np.zeros(len(n_rows_with), bool)
-    kept[np.argsort(-n_rows_with, kind="stable")[:MOST_TERMS]] = True
+    kept[np.argsort(-n_rows_with, kind="stable")[:most_terms]] = True
     return kept & (n_rows_with > (len(n_rows_with) > _FEW_TERMS))
 
 

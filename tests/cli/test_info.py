@@ -84,7 +84,6 @@ def test_many_labels_are_cut_to_the_most_frequent():
         (["ponds.csv", "--labels", 3, "--tags", "soil"], ["only one of"]),
         (["ponds.csv", "--labels", 3, "--encoding", "nonsense"], ["nonsense"]),
         (["ponds.csv", "--target", "flow"], ["'flow'", "regression"]),
-        (["ponds.mldf"], ["ponds.mldf"]),
         (["absent.csv"], ["absent.csv: No such file"]),
         (["."], ["folder"]),
     ],
@@ -92,3 +91,16 @@ def test_many_labels_are_cut_to_the_most_frequent():
 def test_bad_input_gets_one_line(arguments, words):
     line = refusal("info", *arguments)
     assert all(word in line for word in words), line
+
+
+def test_it_shows_each_columns_kind_and_warns_of_a_giveaway():
+    table = ponds(120, seed=0).assign(notes=[f"seen from the bank at {n}" for n in range(120)])
+    table.assign(seen="2024-05-17").to_csv("notes.csv", index=False)
+    done = mldf("info", "notes.csv", "--labels", ",".join(BIRDS))
+    lines = [line.split()[:2] for line in done.stdout.splitlines()]
+    for line in (["id", "identifier"], ["soil", "categories"], ["notes", "text"], ["seen", "date"]):
+        assert line in lines
+    assert "--text, --lists, --categorical" in done.stdout
+    assert done.stderr.count("\n") == 1 and "column 'soil' gives away 'teal'" in done.stderr
+    said = facts("info", "notes.csv", "--labels", ",".join(BIRDS), "--text", "soil")
+    assert said["kinds"]["soil"] == "text"

@@ -151,7 +151,7 @@ def tags_in(description):
 
 
 def kept_tags():
-    files = (io.BytesIO(path.read_bytes()) for path in kept_files())
+    files = (io.BytesIO(path.read_bytes()) for path in KEPT.glob("*/*.mldf"))
     return tags_in([container.read(file)[0] for file in files])
 
 

@@ -31,6 +31,12 @@ def info(file: str, as_json: bool, **options: Any) -> None:
       mldf info ponds.csv --tags birds --text notes --json
       mldf info ponds.mldf
     """
+    from mldf.cli.model_info import is_model_file, show_model
+
+    if is_model_file(file):
+        show_model(file, as_json)
+        return
+
     from mldf.cli.column_facts import print_columns, warn_of_giveaways
     from mldf.cli.inputs import training_rows
 

@@ -29,7 +29,7 @@ class Characters:
     codes: bool  # whether the cells are codes, as SMILES are: case and single characters count
 
     @classmethod
-    def learn(cls, texts: list[str]) -> Self:
+    def learn(cls, texts: list[str], most_terms: int = vocabulary.MOST_TERMS) -> Self:
         filled = [text for text in texts if text]
         n_codes = sum(text.isascii() and " " not in text for text in filled)
         codes = n_codes > 0.9 * len(filled)
@@ -39,7 +39,7 @@ class Characters:
         numbers, runs = vocabulary.number_terms(every)
         counts = by_piece @ vocabulary.count(owners, numbers, (len(pieces), len(runs)))
         n_rows_with = np.bincount(counts.indices, minlength=len(runs))
-        kept = np.flatnonzero(vocabulary.choose(n_rows_with))
+        kept = np.flatnonzero(vocabulary.choose(n_rows_with, most_terms))
         weights = vocabulary.rarity(n_rows_with[kept], len(sample))
         return cls([runs[number] for number in kept.tolist()], weights, codes)
 

@@ -13,6 +13,7 @@ from mldf.core.progress import progress
 from mldf.encoding.text.characters import Characters
 from mldf.encoding.text.sentences import SentenceEncoder
 from mldf.encoding.text.words import Words
+from mldf.encoding.vocabulary import MOST_TERMS
 from mldf.storage import require, stored
 from mldf.tables.cells import MISSING, as_text
 
@@ -35,13 +36,14 @@ class Text(NamedTuple):
     def without_vocabulary(cls) -> Self:
         return cls(Words.learn([]), Characters.learn([]))
 
-    def relearn(self, column: pd.Series) -> Self:
+    def relearn(self, column: pd.Series, most_terms: int = MOST_TERMS) -> Self:
         texts = _normalised(cell_texts(column))
         if (size := sum(map(len, texts))) > _MOST_CHARACTERS_TO_LEARN:
             order = np.random.RandomState(0).permutation(len(texts))
             n_rows = len(texts) * _MOST_CHARACTERS_TO_LEARN // size
             texts = [texts[row] for row in np.sort(order[:n_rows])]
-        return self._replace(words=Words.learn(texts), characters=Characters.learn(texts))
+        words, characters = Words.learn(texts, most_terms), Characters.learn(texts, most_terms)
+        return self._replace(words=words, characters=characters)
 
     @property
     def kind(self) -> str:

@@ -54,7 +54,7 @@ class SentenceEncoder(NamedTuple):
         first_token = bool(source.settings("1_Pooling/config.json").get("pooling_mode_cls_token"))
         n_tokens = source.settings("sentence_bert_config.json").get("max_seq_length")
         n_tokens = min(n_tokens or _USUAL_TOKENS, _MOST_TOKENS)
-        files = _files(source, weights)
+        files = tuple(map(_File.of, _paths(source, weights).values()))
         width = _open(source.name, files, first_token, n_tokens).width
         return cls(*source, weights, _checksum(files), first_token, n_tokens, width)
 
@@ -63,19 +63,24 @@ class SentenceEncoder(NamedTuple):
         name = os.fspath(name)
         return self if name == self.name else self._replace(name=name, folder="")
 
-    def encode(self, texts: list[str], n_threads: int = 1) -> np.ndarray:
-        """Return (n_texts, width) of float32, in rows of length 1; of 0 for an empty text."""
+    def files(self) -> dict[str, Path]:
+        """Return the files that it runs from, by their names in a folder, if they are unchanged."""
         _require_libraries()
         source = Source(self.name, self.folder, self.revision)
         if not (self.folder and Path(self.folder).is_dir()):
             source = self._elsewhere()
-        files = _files(source, self.weights)
-        if (found := _checksum(files)) != self.checksum:
+        paths = _paths(source, self.weights)
+        if (found := _checksum(tuple(map(_File.of, paths.values())))) != self.checksum:
             raise InputError(
                 f"the text encoder {show(self.name)} differs from the one that the model was "
                 f"fitted with: its checksum is {found[:12]}, not {self.checksum[:12]}. Restore "
                 "that one, or fit the model again"
             )
+        return paths
+
+    def encode(self, texts: list[str], n_threads: int = 1) -> np.ndarray:
+        """Return (n_texts, width) of float32, in rows of length 1; of 0 for an empty text."""
+        files = tuple(map(_File.of, self.files().values()))
         opened = _open(self.name, files, self.first_token, self.n_tokens)
         if opened.width != self.width:
             raise InputError(f"the model is damaged: its text encoder's width is {opened.width}")
@@ -96,7 +101,7 @@ class SentenceEncoder(NamedTuple):
         if self.folder and not Path(self.name).expanduser().is_dir():
             raise InputError(
                 f"the model's text encoder is missing: there is no folder {self.folder}. Put it "
-                "back, or give the model its new place with set_params(text_encoder=...)"
+                "back, or give its new place with --text-encoder or set_params(text_encoder=...)"
             )
         return Source.find(self.name, self.revision)
 
@@ -107,6 +112,10 @@ class _File(NamedTuple):
     path: Path
     size: int
     changed: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(path, path.stat().st_size, path.stat().st_ctime_ns)
 
 
 class _Opened:
@@ -175,10 +184,9 @@ def _require_libraries() -> None:
         )
 
 
-def _files(source: Source, weights: str) -> tuple[_File, ...]:
+def _paths(source: Source, weights: str) -> dict[str, Path]:
     names = ["tokenizer.json", weights] + ["config.json"] * (not weights.endswith(".onnx"))
-    paths = map(source.needed, names)
-    return tuple(_File(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths)
+    return {name: source.needed(name) for name in names}
 
 
 @lru_cache(8)

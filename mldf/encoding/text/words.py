@@ -37,7 +37,7 @@ class Words:
     weights: np.ndarray  # (n_words + n_pairs,), float32
 
     @classmethod
-    def learn(cls, texts: list[str]) -> Self:
+    def learn(cls, texts: list[str], most_terms: int = vocabulary.MOST_TERMS) -> Self:
         tokens, rows = _tokens(texts)
         numbers, words = vocabulary.number_terms(tokens)
         keys, pair_rows = _pairs(numbers, rows, len(words))
@@ -47,7 +47,7 @@ class Words:
             vocabulary.rows_with(pair_rows, pair_numbers, len(pairs)),
         )
         # A word is as widespread as any of its pairs and comes before them, so it is kept too.
-        kept = vocabulary.choose(n_rows_with)
+        kept = vocabulary.choose(n_rows_with, most_terms)
         kept_words = np.flatnonzero(kept[: len(words)])
         first, second = kept_words.searchsorted(np.divmod(pairs[kept[len(words) :]], len(words)))
         return cls(

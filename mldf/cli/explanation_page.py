@@ -1,0 +1,118 @@
+"""Explanations as one HTML page, with the words marked in each text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from mldf.base.classifier import decide
+from mldf.base.explaining.inputs import cut_at_words, part_name
+from mldf.base.explaining.table import label_positions, text_cells
+from mldf.datasets.dataset import Dataset
+from mldf.encoding.table import TableEncoder
+from mldf.tables import frames
+from mldf.tables.cells import as_text
+
+_LONGEST_VALUE = 60  # characters
+_CONTEXT = 300  # characters that are kept on each side of a marked word
+_SMALLEST_SCALE = 0.1  # so that a label's tiny effects do not look large
+
+
+class Reason(NamedTuple):
+    column: str
+    value: str  # the cell, or the word or item
+    effect: float
+    size: float  # from 0 to 1, beside the label's largest
+
+
+class Piece(NamedTuple):
+    text: str
+    reason: Reason | None = None
+
+
+class Verdict(NamedTuple):
+    label: str
+    score: float
+    predicted: bool
+    reasons: list[Reason]
+    texts: dict[str, list[Piece]]
+
+
+class Card(NamedTuple):
+    row: int
+    identifiers: dict[str, str]
+    verdicts: list[Verdict]  # best first; the nearest label alone, if the row got none
+
+
+def cards(
+    model: Any, first: int, data: Dataset, size: int, why: pd.DataFrame, wanted: Sequence[str]
+) -> Iterator[Card]:
+    """Yield a card for each of the first `size` rows of `data`, which `why` explains."""
+    table, names, rows = model.table_encoder_, model.target_encoder_.names, data.frame.iloc[:size]
+    scores = model.predict_proba(data.take_rows(slice(size)))
+    decided, texts = decide(model, scores), text_cells(table, rows)
+    found: dict[tuple[int, str], dict[str, float]] = {}
+    for row, label, name, effect in why.itertuples(index=False):
+        found.setdefault((row, str(label)), {})[name] = effect
+    columns = {name: frames.column(rows, name) for name in {*why["input"]} & {*table.used_names}}
+    asked = label_positions(wanted, names)
+    for row in range(size):
+        labels = asked or np.flatnonzero(decided[row]).tolist() or [int(scores[row].argmax())]
+        verdicts = []
+        for label in sorted(set(labels), key=lambda label: -scores[row, label]):
+            effects = found.get((row, names[label]), {})
+            scale = max([_SMALLEST_SCALE, *map(abs, effects.values())])
+            reasons = {
+                name: Reason(*_subject(name, row, columns, table), effect, abs(effect) / scale)
+                for name, effect in effects.items()
+            }
+            marked = {name: _marked(name, texts[name][row], reasons) for name in texts}
+            facts = names[label], float(scores[row, label]), bool(decided[row, label])
+            verdicts.append(Verdict(*facts, list(reasons.values()), marked))
+        yield Card(first + row, data.set_aside.iloc[row].to_dict(), verdicts)
+
+
+def page(shown: list[Card], model_name: str, file_name: str, has_more: bool) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mldf.cli"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["signed"] = lambda effect: f"{effect:+.3f}".replace("-", "−")
+    template = environment.get_template("explanation.html")
+    return template.render(cards=shown, model=model_name, file=file_name, has_more=has_more)
+
+
+def _subject(
+    name: str, row: int, columns: dict[str, pd.Series], table: TableEncoder
+) -> tuple[str, str]:
+    """Return an input's column, and what the row has there."""
+    if name not in columns:
+        column = max((c for c in table.encoders if name.startswith(part_name(c, ""))), key=len)
+        return column, name.removeprefix(part_name(column, ""))
+    cell = columns[name].iloc[row]
+    if pd.isna(cell) is True:
+        return name, "(missing)"
+    text = f"{cell:.10g}" if isinstance(cell, float) else as_text(cell)
+    return name, text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+
+
+def _marked(column: str, text: str, reasons: dict[str, Reason]) -> list[Piece]:
+    """Return the text as marked words and what lies between. A long stretch loses its middle."""
+    pieces, between = [], []
+    for position, piece in enumerate(cut_at_words(text)):
+        if position % 2 and (reason := reasons.get(part_name(column, piece.lower()))):
+            pieces += [_shortened("".join(between)), Piece(piece, reason)]
+            between = []
+        else:
+            between.append(piece)
+    return [piece for piece in (*pieces, _shortened("".join(between))) if piece.text]
+
+
+def _shortened(text: str) -> Piece:
+    is_long = len(text) > 3 * _CONTEXT
+    return Piece(f"{text[:_CONTEXT]} […] {text[-_CONTEXT:]}" if is_long else text)
