@@ -34,6 +34,7 @@ class Baseline(MultiLabelClassifier):
         "n_jobs": [POSITIVE_INTEGER, Interval(Integral, None, -1, closed="right"), None],
         "random_state": ["random_state"],
     }
+    _most_terms = 5000  # a weight for each is kept for every label, chain or label set
     n_jobs: int | None
     random_state: Any
 

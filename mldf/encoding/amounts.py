@@ -54,13 +54,13 @@ class Amounts(NamedTuple):
 
 
 def holds_amounts(column: pd.Series) -> bool:
-    """Return whether every value is a number and a word, and a second unit is no mere slip."""
+    """Return whether nearly all cells are a number and a word, and a second unit is no slip."""
     codes, texts = distinct(column)
     found = list(map(_amount, texts))
-    if None in found:
+    amounts = [found[code] for code in codes[codes >= 0].tolist()]
+    counts = sorted(Counter(amount[1] for amount in amounts if amount).values())
+    if sum(counts) < 0.9 * len(amounts):
         return False
-    units = [amount[1] for amount in found if amount]
-    counts = sorted(Counter(units[code] for code in codes[codes >= 0].tolist()).values())
     return 2 <= len(counts) <= _MOST_UNITS and counts[-2] >= max(2, 0.02 * sum(counts))
 
 

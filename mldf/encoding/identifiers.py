@@ -62,7 +62,8 @@ def is_identifier(column: pd.Series) -> bool:
 
 
 def _is_no_key(text: str) -> bool:
-    if len(text.split()) > 1 or date_fields(text):
+    # A hash such as 12dec34 is no date.
+    if len(text.split()) > 1 or (not text.isalnum() and date_fields(text)):
         return True
     # Scripts that put no spaces between words must not pass for keys.
     return not (text.isascii() or re.search(r"\d", text))

@@ -109,9 +109,9 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
         return None
     if like_key and is_identifier(column):
         return Identifier()
-    if (dates := share_of_dates(values)) == 1:
-        return Dates.learn(column, day_first)
-    varied = is_free_text(values, np.count_nonzero(codes >= 0))
+    varied, dates = is_free_text(values, np.count_nonzero(codes >= 0)), share_of_dates(values)
+    if dates == 1 or (varied and dates > 0.9):
+        return Dates.learn(column, day_first)  # which names any cell that is no date
     if (varied or len(values) >= _FEW_TIMES) and are_times_of_day(values):
         return Times(is_duration=False)
     if varied and (is_cut_short(values[0]) or holds_vectors(column)):
@@ -130,6 +130,4 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
         return Amounts.learn(column)
     if like_key or not is_free_text(*distinct_spellings(column)):
         return Categories.learn(column)
-    if dates > 0.9:
-        return Dates.learn(column, day_first)  # which names the cell that is no date
     return Items.without_vocabulary(column) if lists else Text.without_vocabulary()

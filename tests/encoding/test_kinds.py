@@ -48,6 +48,7 @@ def encoded(values, new=None, **options):
         (["08:00", "12:00"] * 10, "categories"),
         (["No idea at all", "no idea at all.", "Yes"] * 2, "categories"),
         ([f"CO{n:04}" for n in range(30)], "identifier"),
+        (["12dec34", *(f"c{n}" for n in range(9))], "identifier"),
         ([f"img/{n}.png" for n in range(30)], "identifier"),
     ],
 )
@@ -165,6 +166,8 @@ def test_the_order_of_day_and_month_is_asked_for_and_then_kept():
             ["heavy"],
             "'heavy' is not a number with a unit",
         ),
+        ([*(f"{n} min" for n in range(20)), "1 day", "2 days", "long"], None, "row 23"),
+        ([*(f"{n}.03.2021" for n in range(1, 30)), "soon"], None, "row 30"),
         (pd.to_timedelta([1, 2], "h"), ["12"], "'12' is not a duration"),
     ],
 )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from mldf import PCTForestClassifier
-from mldf.baselines import ECC
+from mldf.baselines import DBPNN, ECC
 from mldf.encoding import vocabulary
 from mldf.encoding.table import TableEncoder
 from mldf.encoding.text import characters, column
@@ -124,3 +124,10 @@ def test_a_text_column_that_is_empty_in_the_training_rows_gives_no_feature(tmp_p
     model = PCTForestClassifier(3, bootstrap=False).fit(X, X["x"])
     model.save(tmp_path / "m.mldf")
     assert model.predict(X.assign(t="new words")).tolist() == [0, 1, 0, 1]
+
+
+def test_a_baseline_keeps_a_smaller_vocabulary():
+    codes = [f"{n * 7919:x}" for n in range(1500)]
+    X = pd.DataFrame({"t": [f"{a} {b}" for a, b in zip(codes, codes[::-1], strict=True)]})
+    model = DBPNN(n_hidden=2, max_epochs=1).fit(X, np.arange(1500) % 2)
+    assert [block.stop for block in model.table_encoder_.blocks] == [1000, 2000]

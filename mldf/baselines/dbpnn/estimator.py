@@ -58,6 +58,7 @@ class DBPNN(Baseline):
         "n_hidden": [POSITIVE_INTEGER],
         "max_epochs": [POSITIVE_INTEGER],
     }
+    _most_terms = 1000  # pretraining rebuilds every feature of every row, zero or not
 
     def __init__(
         self,

@@ -39,6 +39,7 @@ class PaperDBPNN(Baseline):
         | {name: [POSITIVE_INTEGER] for name in ("n_layers", "n_hidden", "pretraining", "epochs")}
         | {name: [Interval(Real, 0, 1, closed="left")] for name in ("rate", "momentum")}
     )
+    _most_terms = 1000  # pretraining rebuilds every feature of every row, zero or not
 
     def __init__(
         self,
