@@ -15,7 +15,7 @@ from mldf.core.matrices import Matrix
 from mldf.encoding.table import TableEncoder
 from mldf.encoding.target import TargetEncoder
 from mldf.tables import frames
-from mldf.tables.cells import as_text
+from mldf.tables.cells import as_json
 from mldf.tables.frames import make_frame
 
 _DERIVED: Any = None  # the default of a field that follows from the others
@@ -56,7 +56,6 @@ class Dataset:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the later fields."""
         state.pop("checksum", None)
-        state.pop("encoded", None)
         Dataset.__init__(self, **state)
 
     @classmethod
@@ -79,14 +78,15 @@ class Dataset:
         X = _checked_frame(frame, table_encoder)
         return cls(name, X, Y, frames.column_names(X), label_names, **fields)
 
-    @cached_property
-    def encoded(self) -> Matrix:
-        """The features as floats, also where `X` is a frame."""
-        return self.table_encoder.encode(self.X) if isinstance(self.X, pd.DataFrame) else self.X
-
     def take_rows(self, rows: slice | np.ndarray) -> Any:
         """Return these rows of `X`, be it a matrix or a frame."""
         return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+
+    def training_frame(self, rows: np.ndarray) -> pd.DataFrame:
+        """Return these rows for `fit`, with the whole table's kinds but their own categories."""
+        frame, known = self.frame.iloc[rows], self.table_encoder
+        own = {name: known.encoders[name].relearn(frame[name]) for name in known.categories}
+        return known._replace(encoders=known.encoders | own).typed(frame)
 
     @property
     def features(self) -> pd.DataFrame | Matrix:
@@ -138,9 +138,5 @@ def checksum(X: Matrix | pd.DataFrame, Y: np.ndarray | None = None) -> str:
     if (known := known_cells(Y)) is not None:
         digest.update(np.packbits(known).tobytes())
     for column in cells:
-        digest.update(json.dumps(column, default=_as_json).encode())
+        digest.update(json.dumps(column, default=as_json).encode())
     return digest.hexdigest()
-
-
-def _as_json(cell: Any) -> Any:
-    return cell.tolist() if isinstance(cell, np.ndarray) else as_text(cell)

@@ -88,7 +88,9 @@ def line_up(data: Dataset, like: Like, with_labels: bool) -> Dataset:
     """Match a named dataset to a model: by name, or by position if the model has no names."""
     table, names, rows = like.table, like.target.names, data.frame
     if table.names is None:
-        rows = frames.make_frame(table.input_names, table.encode(data.encoded))
+        if data.table_encoder.has_text:
+            raise InputError("it holds text, and the model was fitted on a matrix of numbers")
+        rows = frames.make_frame(table.input_names, table.encode(data.X))
     elif not data.table_encoder.has_text and set(table.used_names) <= set(data.feature_names):
         rows = frames.make_frame(data.feature_names, data.X)
     Y = data.Y[:, :0]

@@ -58,7 +58,10 @@ def learn_dataset(name: str, table: Table, options: Options) -> Dataset:
 def learn_features(
     frame: pd.DataFrame, info: FileInfo, options: Options
 ) -> tuple[pd.DataFrame, TableEncoder, list[str]]:
-    """Return the feature columns, their encoder, and the identifiers that were left out."""
+    """Return the feature columns, their encoder, and the identifiers that were left out.
+
+    The encoder knows no words yet, since each model learns them from its own training rows.
+    """
     names = set(frames.column_names(frame))
     forced = names.intersection(options.categorical)
     columns = {name: as_categories(frames.column(frame, name)) for name in forced}
@@ -74,7 +77,7 @@ def learn_features(
         options.lists, "list"
     )
     kinds = {name: kind for name, kind in kinds.items() if name in names - forced}
-    learnt = TableEncoder.learn(frame, kinds=kinds, day_first=options.day_first)
+    learnt = TableEncoder.learn(frame, kinds=kinds, day_first=options.day_first, vocabularies=False)
     encoders = {
         name: learnt.encoders[name] for name in learnt.used_names if name in learnt.encoders
     }

@@ -8,6 +8,8 @@ from mldf.cascade.base import start_cascade
 from mldf.cascade.loop import Track, grow
 from mldf.cascade.representation import Judge
 from mldf.cascade.reuse import REUSE_RULES
+from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells
 from mldf.core.matrices import Matrix
 from mldf.inspection.evaluation import evaluate
 from mldf.inspection.label_removal import label_removal, removal_labels
@@ -23,6 +25,8 @@ def ablate(
 ) -> dict[str, Any]:
     if name == "layer_overrun":
         return layer_overrun(*rows, seed=seed, n_jobs=threads)
+    if known_cells(data.dataset.Y) is not None:
+        raise InputError("label_removal needs a dataset without unknown labels")
     first_train, _ = data.splitter.rows(protocol, 0)  # so that every split deletes the same labels
     chosen, names = removal_labels(data.dataset.Y[first_train]), data.dataset.label_names
     return label_removal(*rows, label_names=names, chosen=chosen, seed=seed, n_jobs=threads)

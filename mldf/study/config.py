@@ -17,6 +17,7 @@ from mldf.study.config_methods import MethodEntry, check_method, method_entries
 from mldf.study.measuring import check_measure, describe_measure, read_measures
 from mldf.study.results import StudyManifest
 from mldf.study.splits import count_splits, split_rows
+from mldf.tables.parts import find_parts
 
 # A key that is left out here has no default, so that adding one changes no fingerprint.
 _PROTOCOL_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -24,7 +25,8 @@ _PROTOCOL_DEFAULTS: dict[str, dict[str, Any]] = {
     "kfold": {"folds": 10},
     "given": {},
 }
-_NOT_OPTIONS = ("name", "path", "test_path", "repeats", "protocol")
+PATH_KEYS = ("path", "test_path", "labels_file", "test_labels_file")
+_NOT_OPTIONS = ("name", *PATH_KEYS, "repeats", "protocol")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class DatasetEntry:
     protocol: dict[str, Any]
     test_path: Path | None = None
     source: str = ""  # the paths as the config wrote them
+    labels_file: Path | None = None
+    test_labels_file: Path | None = None
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The user's files or folders, by their key in a config."""
+        return {key: Path(path) for key in PATH_KEYS if (path := getattr(self, key))}
 
     @property
     def files(self) -> list[Path]:
@@ -44,8 +53,11 @@ class DatasetEntry:
             return []
         from mldf.tables.mulan_xml import find_xml
 
-        parts = [part for part in (self.path, self.test_path) if part]
-        return [file for part in map(Path, parts) for file in (part, find_xml(part)) if file]
+        groups = (
+            find_parts(path) if path.is_dir() else (path, find_xml(path))
+            for path in self.paths.values()
+        )
+        return [file for group in groups for file in group if file]
 
 
 @dataclass(frozen=True)
@@ -184,15 +196,19 @@ def _dataset(
             + ", or name a file, as in {name: ponds, path: ponds.csv, labels: 3}"
         )
     options = {key: value for key, value in entry.items() if key not in _NOT_OPTIONS}
-    paths = {key: entry[key] for key in ("path", "test_path") if key in entry}
+    paths = {key: entry[key] for key in PATH_KEYS if key in entry}
+    if "path" not in entry:
+        options.pop("missing_labels", None)  # the catalogue knows
     try:
         if "path" not in entry and (options or paths):
             raise InputError(f"{', '.join(options | paths)} applies only with a path")
+        _check_test_keys(entry)
         protocol = _own_protocol(entry, protocol)
         if not paths and name in CATALOGUE and protocol["kind"] != "given":
             split_rows(protocol, 0, CATALOGUE[name].rows)
         found = {key: _locate(written, folders) for key, written in paths.items()}
-        if len(found) == 2 and found["path"].samefile(found["test_path"]):
+        same_sheet = entry.get("test_sheet") in (None, entry.get("sheet"))
+        if "test_path" in found and same_sheet and found["path"].samefile(found["test_path"]):
             raise InputError("path and test_path are the same file")
     except InputError as error:
         raise InputError(f"dataset {name!r}: {error}") from None
@@ -200,8 +216,14 @@ def _dataset(
     splits = count_splits(protocol, 1 if "split_column" in entry else repeats)
     source = ", ".join(paths.values())
     return DatasetEntry(
-        name, found.get("path"), options, splits, protocol, found.get("test_path"), source
+        name, found.pop("path", None), options, splits, protocol, source=source, **found
     )
+
+
+def _check_test_keys(entry: dict[str, Any]) -> None:
+    for key in ("test_sheet", "test_labels_file"):
+        if key in entry and "test_path" not in entry:
+            raise InputError(f"{key} applies only with a test_path")
 
 
 def _own_protocol(entry: dict[str, Any], study_protocol: dict[str, Any]) -> dict[str, Any]:
@@ -223,7 +245,7 @@ def _own_protocol(entry: dict[str, Any], study_protocol: dict[str, Any]) -> dict
 def _locate(written: str, folders: list[Path]) -> Path:
     """A relative path starts at the working folder or at the config file's."""
     candidates = [(folder / Path(written).expanduser()).absolute() for folder in folders]
-    found = {path.resolve(): path for path in candidates if path.is_file()}
+    found = {path.resolve(): path for path in candidates if path.is_file() or find_parts(path)}
     if not found:
         raise InputError(f"there is no file {' or '.join(dict.fromkeys(map(str, candidates)))}")
     if len(found) > 1:

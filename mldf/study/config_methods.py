@@ -19,7 +19,7 @@ class MethodEntry:
     name: str
     recipe: Recipe
     time_limit: float | None
-    # What else decides a fit. It holds only what the config gives: "per_label", a bool, and
+    # What else decides a fit. It holds only what the config gives: "per_label", "raw", and
     # "grid", a dict of "values" by argument, "folds", and "measure" as from `read_measures`.
     settings: dict[str, Any] = field(default_factory=dict)
     built_in: str | None = None  # the built-in method that it is, or is a variant of
@@ -39,6 +39,7 @@ def method_entries(
     try:
         _check_keys(entry)
         settings = {key: entry[key] for key in ("per_label",) if key in entry}
+        settings |= {"raw": True} if entry.get("raw") else {}
         if "grid" in entry:
             settings["grid"] = {
                 "values": entry["grid"],
@@ -61,13 +62,15 @@ def method_entries(
 
     def method(swept: dict[str, Any]) -> MethodEntry:
         params = entry.get("params", {}) | swept
+        # A built-in description may state the very setting that is changed.
+        changed = built_in and (params or "grid" in entry)
         return MethodEntry(
             f"{name} ({show_settings(swept)})" if swept else name,
             with_params(recipe, params),
             entry.get("time_limit", time_limit),
             settings,
             built_in,
-            _describe(summary, params, settings),
+            _describe(f"A variant of {built_in}" if changed else summary, params, settings),
             entry.get("repeats"),
         )
 
@@ -99,7 +102,7 @@ def _check_keys(entry: dict[str, Any]) -> None:
         raise InputError("that is an ablation's name; choose another")
     if "estimator" in entry and "method" in entry:
         raise InputError("give either estimator or method, not both")
-    changed = entry.get("params") or entry.keys() & {"estimator", "grid", "per_label"}
+    changed = entry.get("params") or entry.keys() & {"estimator", "grid", "per_label", "raw"}
     customised = changed or entry.get("method", name) != name
     if name.casefold() in STUDY_METHODS and customised and "sweep" not in entry:
         raise InputError(
@@ -131,6 +134,8 @@ def _describe(summary: str, params: dict[str, Any], settings: dict[str, Any]) ->
     parts = [summary]
     if params:
         parts.append(f"with {show_settings(params)}")
+    if settings.get("raw"):
+        parts.append("on the raw columns")
     if settings.get("per_label"):
         parts.append("fitted once per label")
     if grid := settings.get("grid"):

@@ -6,7 +6,8 @@ fingerprint, and stored results go on counting.
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mldf.datasets.catalogue import CATALOGUE, REMOTE_FILES
@@ -16,10 +17,12 @@ from mldf.study.config_methods import MethodEntry
 from mldf.study.recipes import import_paths
 from mldf.study.sources import find_sources
 from mldf.study.store import file_checksum
+from mldf.tables.parts import find_parts
 
 # The first release put its version here. As a constant, it keeps that release's results valid.
 _SCHEME = "0.1.0"
 _ABLATED = ("MLDFClassifier", "PCTForestClassifier")
+_ENCODER_SUFFIXES = (".json", ".onnx", ".safetensors")
 
 
 class Code(NamedTuple):
@@ -46,7 +49,14 @@ def data_fingerprint(entry: DatasetEntry, files: dict[str, str | None]) -> str:
         checksums = (REMOTE_FILES[entry.name, name].sha256 for name in names)
         return digest(_SCHEME, [entry.name, *checksums])
     test_format = [entry.test_path.suffixes] if entry.test_path else []
-    return digest(_SCHEME, [entry.options, entry.path.suffixes, *files.values(), *test_format])
+    # A folder's name may be a column's value, as in year=2024.
+    layout = {
+        key: [part.relative_to(path).as_posix() for part in find_parts(path)] or path.suffixes
+        for key, path in entry.paths.items()
+        if path.is_dir() or key.endswith("labels_file")
+    }
+    parts = [entry.options, entry.path.suffixes, *files.values(), *test_format]
+    return digest(_SCHEME, [*parts, layout] if layout else parts)
 
 
 def method_code(method: MethodEntry) -> Code:
@@ -81,8 +91,20 @@ def measure_fingerprint(measure: dict[str, Any], code: Code) -> str:
 
 def _code(settings: Any) -> Code:
     sources = find_sources(import_paths(settings))
-    others = {**sources.versions, **sources.checksums}
-    return Code(_revisions(sources.own_names), others, sources.files)
+    others: dict[str, str | None] = {**sources.versions, **sources.checksums}
+    encoders = {str(file): file_checksum(file) for file in _text_encoder_files(settings)}
+    return Code(_revisions(sources.own_names), others | encoders, sources.files | encoders)
+
+
+def _text_encoder_files(value: Any, key: str = "") -> Iterator[Path]:
+    """Yield the files of each pretrained encoder that the settings name by its folder."""
+    if isinstance(value, dict | list):
+        pairs = value.items() if isinstance(value, dict) else ((key, item) for item in value)
+        for name, item in pairs:
+            yield from _text_encoder_files(item, str(name))
+    elif key.rpartition("__")[2] == "text_encoder" and isinstance(value, str):
+        found = sorted(Path(value).expanduser().rglob("*"))
+        yield from (path for path in found if path.suffix in _ENCODER_SUFFIXES)
 
 
 def _revisions(classes: Collection[str]) -> dict[str, int]:

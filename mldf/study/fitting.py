@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from mldf.encoding.text.sentences import SentenceEncoder
 from mldf.methods import Recipe
 from mldf.storage import is_storable
 from mldf.study import ablations
+from mldf.study.estimators import input_form
 from mldf.study.fits import Fits, Stopwatch
 from mldf.study.recipes import build, with_params
 from mldf.study.results import NOT_STORABLE, Result
@@ -40,11 +42,11 @@ def prepare_fit(
     Without a recipe, `method` names an ablation, which always has the six measures.
     """
     train, test = data.splitter.rows(protocol, split)
-    rows = data.split(train, test)
     absent = data.unlearnable_labels(train)
     warnings = [no_positive_warning(absent)] if absent else []
     shared = {"n_train": len(train), "n_test": len(test), "warnings": warnings}
     if recipe is None:
+        rows = data.split(train, test)
         return lambda: (shared | ablations.ablate(method, data, protocol, rows, split, threads), {})
 
     def make(setting: dict[str, Any]) -> Any:
@@ -53,14 +55,20 @@ def prepare_fit(
     grid, per_label = settings.get("grid"), settings.get("per_label")
     names = [measure["name"] for measure in measures]
     untuned = make({key: values[0] for key, values in grid["values"].items()} if grid else {})
+    form = input_form(untuned, settings)
+    if data.dataset.table_encoder.has_text and getattr(untuned, "text_encoder", None):
+        SentenceEncoder.find(untuned.text_encoder)  # so that no download is timed
+    # Counting words is part of a method's work, whether it is left to the study or not.
+    ready = data.split(train, test, form) if data.is_plain else None
 
     def work() -> tuple[Fields, Arrays]:
         watch, tuning, estimator, failures = Stopwatch(), None, untuned, list[str]()
         if grid:
-            tuning, failures = tune(make, grid, per_label, data, train, split)
+            tuning, failures = tune(make, grid, per_label, form, data, train, split)
             estimator = make(tuning.chosen)
         params = _params(estimator, with_params(recipe, tuning.chosen if tuning else {}))
-        spent = watch.read() if grid else (0.0, 0.0)
+        rows = ready or data.split(train, test, form)
+        spent = watch.read() if grid or not ready else (0.0, 0.0)
         fits = fit_estimator(estimator, rows, None if keep_scores else names, per_label)
         fits = fits.after(*spent)
         fields = shared | fits.fields | score_fits(fits, rows.Y_test, measures)
@@ -102,8 +110,7 @@ def keep_model(
     dataset, (train, _) = data.dataset, data.splitter.rows(protocol, 0)
     names = dataset.feature_names
     if dataset.raw is not None:
-        X = dataset.raw.iloc[train]
-        X = dataset.table_encoder.relearn(X).typed(X)
+        X = dataset.training_frame(train)
     elif len(set(names)) == len(names) <= _MOST_NAMED_FEATURES:
         X = dataset.frame.iloc[train]
     else:

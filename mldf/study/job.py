@@ -21,9 +21,7 @@ class DatasetJob:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "DatasetJob":
         entry = DatasetEntry(**fields["entry"])
-        paths: dict[str, Any] = {
-            key: Path(path) for key in ("path", "test_path") if (path := getattr(entry, key))
-        }
+        paths: dict[str, Any] = entry.paths
         return replace(cls(**fields), entry=replace(entry, **paths))
 
     @property

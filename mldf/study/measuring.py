@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells, positives
 from mldf.measures import MEASURES, find_measure
 from mldf.measures.own import refuses_scores
 from mldf.study.recipes import resolve, show_settings
@@ -79,13 +80,31 @@ def take_measure(
             scores = np.clip(scores, 0, 1)
         return built_in.score(Y, predictions if built_in.takes == "predictions" else scores)
 
-    path = measure["function"]
+    path, known = measure["function"], known_cells(Y)
     try:
         function = _function(measure)
-        takes = measure.get("takes") or ("predictions" if refuses_scores(function, Y) else "scores")
-        given = predictions.astype(np.int64) if takes == "predictions" else scores.copy()
-        # Copies, since a function that writes to its arguments must not move other measures.
-        returned = function(Y.astype(np.int64), given)
+        takes = measure.get("takes")
+        takes = takes or ("predictions" if refuses_scores(function, positives(Y)) else "scores")
+    except Exception as error:
+        raise MeasureError(f"{path} raised {one_line(error)}") from error
+    given = predictions.astype(np.int64) if takes == "predictions" else scores
+    if known is None:
+        return _call(function, path, Y.astype(np.int64), given)
+    try:
+        # What is said of an unknown label must not matter.
+        guesses = (np.where(known, given, guess).astype(given.dtype) for guess in (0, 1))
+        first, second = (_call(function, path, Y.astype(float), each) for each in guesses)
+    except MeasureError as error:
+        raise MeasureError(f"{error}; Y holds NaN where a label is unknown") from error
+    if not math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12):
+        raise MeasureError(f"{path} counts unknown labels; leave out the cells where Y is NaN")
+    return first
+
+
+def _call(function: Callable[..., Any], path: str, Y: np.ndarray, given: np.ndarray) -> float:
+    try:
+        # A copy, since a function that writes to its arguments must not move other measures.
+        returned = function(Y, given.copy())
     except Exception as error:
         raise MeasureError(f"{path} raised {one_line(error)}") from error
     value = np.asarray(returned)

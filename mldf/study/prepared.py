@@ -15,6 +15,7 @@ from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.core.files import atomic_path
+from mldf.core.gaps import known_cells, positives, with_gaps
 from mldf.core.matrices import Matrix
 from mldf.datasets.catalogue import CATALOGUE, REMOTE_FILES
 from mldf.datasets.dataset import Dataset
@@ -23,6 +24,7 @@ from mldf.study.config import DatasetEntry
 from mldf.study.reading import read_entry, take_apart
 from mldf.study.results import DatasetFacts
 from mldf.study.splits import SplitError, Splitter
+from mldf.study.stored_cells import column_bytes, column_from
 from mldf.study.study_data import StudyData, no_positive_warning
 from mldf.tables.frames import make_frame
 
@@ -67,18 +69,22 @@ def prepare_dataset(entry: DatasetEntry, path: Path, fingerprint: str) -> Datase
     check_splits(entry, data)
     _write(Path(path), data, fingerprint)
     dataset, groups = data.dataset, data.splitter.groups
+    present, kinds = positives(dataset.Y), dataset.table_encoder.kinds
+    texts = (dataset.frame[name] for name, kind in kinds.items() if kind == "text")
     return DatasetFacts(
         name=entry.name,
         rows=dataset.X.shape[0],
         features=dataset.X.shape[1],
         labels=dataset.Y.shape[1],
-        labels_per_row=float(dataset.Y.sum(axis=1).mean()),
+        labels_per_row=float(present.sum(axis=1).mean()),
         checksum=data.checksum,
         credit=dataset.credit,
         fingerprint=fingerprint,
         source=entry.source or _address(entry.name),
         label_names=dataset.label_names,
-        label_rows=dataset.Y.sum(axis=0).tolist(),
+        label_rows=present.sum(axis=0).tolist(),
+        unknown_share=float(np.isnan(dataset.Y).mean()),
+        characters=sum(len(cell) for column in texts for cell in column if isinstance(cell, str)),
         groups=None if groups is None else int(groups.max()) + 1,
         warnings=data.warnings,
     )
@@ -120,20 +126,25 @@ def _address(name: str) -> str:
 
 def _write(path: Path, data: StudyData, fingerprint: str) -> None:
     dataset = data.dataset
-    arrays = {"Y": dataset.Y.astype(np.uint8), **_matrix_arrays("X", dataset.X)}
+    encoder = dataset.table_encoder
+    arrays: dict[str, Any] = {"Y": positives(dataset.Y), "known": known_cells(dataset.Y)}
+    arrays |= {} if encoder.has_text else _matrix_arrays("X", dataset.X)
     arrays |= {name: getattr(data.splitter, name) for name in _SPLITTER_ARRAYS}
-    columns = {}  # for each column that is not numbers: its different values, and their type
+    columns = {}  # for each column of categories: its different values, and their type
     if dataset.raw is not None:
         numbers, others = take_apart(dataset)
         arrays |= _matrix_arrays("numbers", numbers)
-        coded = {name: column.astype("category").cat for name, column in others.items()}
+        coded = {name: others[name].cat for name in encoder.categories}
         arrays["codes"] = np.array([column.codes for column in coded.values()])
         for name, column in coded.items():
             columns[name] = list(map(str, column.categories)), str(others[name].dtype)
+        for number, (name, kind) in enumerate(encoder.encoders.items()):
+            if name not in coded:
+                arrays[f"cells.{number}"] = column_bytes(others[name], kind.kind)
 
-    encoder = io.BytesIO()
-    container.write(encoder, *values.describe(dataset.table_encoder))
-    arrays["table_encoder"] = np.frombuffer(encoder.getvalue(), np.uint8)
+    stored = io.BytesIO()
+    container.write(stored, *values.describe(encoder))
+    arrays["table_encoder"] = np.frombuffer(stored.getvalue(), np.uint8)
     description = {
         "layout": _LAYOUT,
         "dataset": {name: getattr(dataset, name) for name in _DESCRIBED},
@@ -151,16 +162,21 @@ def _rebuild(arrays: dict[str, np.ndarray]) -> StudyData:
         raise ValueError(f"its layout is {description['layout']}")
     encoder = values.rebuild(*container.read(io.BytesIO(arrays["table_encoder"].tobytes())))
     raw = None
-    if columns := description["columns"]:
-        others = {}
+    if encoder.encoders:
+        columns = description["columns"]
+        others = {
+            name: column_from(arrays[f"cells.{number}"])
+            for number, name in enumerate(encoder.encoders)
+            if name not in columns
+        }
         for codes, (name, (texts, dtype)) in zip(arrays["codes"], columns.items(), strict=True):
             others[name] = pd.Series(pd.Categorical.from_codes(codes, texts)).astype(dtype)
-        raw = make_frame(encoder.input_names, _matrix("numbers", arrays), others)
+        raw = encoder.typed(make_frame(encoder.input_names, _matrix("numbers", arrays), others))
     fields = description["dataset"]
     fields["input_shape"] = fields["input_shape"] and tuple(fields["input_shape"])
-    dataset = Dataset(
-        X=_matrix("X", arrays), Y=arrays["Y"], raw=raw, table_encoder=encoder, **fields
-    )
+    X = raw if encoder.has_text else _matrix("X", arrays)
+    Y = with_gaps(arrays["Y"], arrays.get("known"))
+    dataset = Dataset(X=X, Y=Y, raw=raw, table_encoder=encoder, **fields)
     splitter = Splitter(dataset.Y, *(arrays.get(name) for name in _SPLITTER_ARRAYS))
     return StudyData(dataset, splitter, **description["study"])
 

@@ -31,10 +31,12 @@ def read_entry(entry: DatasetEntry) -> StudyData:
     )
     columns = [name for name in dict.fromkeys([group_column, split_column]) if name]
     source = Path(entry.path) if entry.path else entry.name
-    data = _read(source, options, columns)
+    own = {"sheet": options.pop("test_sheet", None), "labels_file": entry.test_labels_file}
+    data = _read(source, options | {"labels_file": entry.labels_file}, columns)
     warnings: list[str] = []
     if entry.test_path:
-        own = {"id_column": options["id_column"]} if options.get("id_column") in columns else {}
+        if options.get("id_column") in columns or entry.test_labels_file:
+            own["id_column"] = options.get("id_column")
         test = _read(Path(entry.test_path), own, columns, like=data, with_labels=True)
         warnings += _left_out(data, test)
         data = _joined(data, test, columns)
@@ -113,10 +115,12 @@ def _joined(train: Dataset, test: Dataset, columns: list[str]) -> Dataset:
         (numbers, others), (more_numbers, more) = take_apart(train), take_apart(test)
         others = {name: pd.concat([others[name], more[name]], ignore_index=True) for name in others}
         names = train.table_encoder.input_names
-        raw = frames.make_frame(names, stack(numbers, more_numbers), others)
+        raw = train.table_encoder.typed(
+            frames.make_frame(names, stack(numbers, more_numbers), others)
+        )
     return replace(
         train,
-        X=stack(train.X, test.X),
+        X=raw if train.table_encoder.has_text else stack(train.X, test.X),
         Y=np.vstack([train.Y, test.Y]),
         n_train=len(train.Y),
         raw=raw,

@@ -2,7 +2,7 @@
 
 import math
 
-from mldf.datasets.catalogue import CATALOGUE
+from mldf.datasets.catalogue import CATALOGUE, REMOTE_FILES
 from mldf.study import store
 from mldf.study.job import DatasetJob, FitJob
 from mldf.study.memory import SMALL_DATASET_MB, job_memory_mb
@@ -17,9 +17,10 @@ def memory_mb(job: DatasetJob) -> int:
     """Until a user's file has been read its shape is unknown, and its size stands in."""
     facts = store.read_if_sound(store.read_facts, job.facts_path)
     if facts and facts.fingerprint == job.fingerprint:
-        return job_memory_mb(facts.rows, facts.features, facts.labels)
+        return job_memory_mb(facts.rows, facts.features, facts.labels, facts.characters)
     if job.entry.path is None and (entry := CATALOGUE.get(job.entry.name)):
-        return job_memory_mb(entry.rows, entry.features, entry.labels)
+        size = sum(REMOTE_FILES[entry.name, file].size for file in entry.files)
+        return job_memory_mb(entry.rows, entry.features, entry.labels, size * entry.has_text)
     return job_memory_mb(1, sum(path.stat().st_size for path in job.entry.files), 0)
 
 

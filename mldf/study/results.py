@@ -108,6 +108,8 @@ class DatasetFacts:
     label_rows: list[int] = field(default_factory=list)  # how many rows have each label
     groups: int | None = None  # how many there are, if rows are grouped
     warnings: list[str] = field(default_factory=list)  # about how it was read
+    unknown_share: float = 0.0  # of the label cells
+    characters: int = 0  # in its columns of text, each of which counts as one of the `features`
 
 
 @dataclass(frozen=True)

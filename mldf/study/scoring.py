@@ -5,13 +5,17 @@ import math
 from typing import Any
 
 import numpy as np
+import psutil
 from scipy import sparse
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
+from mldf.base.classifier import MultiLabelClassifier
 from mldf.base.per_label import PerLabel, ranking_scores
+from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells, positives
 from mldf.measures import MEASURES, find_measure, values
 from mldf.study.cascades import fit_cascade, is_cascade
+from mldf.study.estimators import abilities, takes_gaps, unwrapped
 from mldf.study.fits import Fit, Fits, Stopwatch
 from mldf.study.measuring import MeasureError, one_line, read_measures, take_measure
 from mldf.study.results import ByLabel
@@ -39,11 +43,16 @@ def fit_estimator(
     `per_label` says whether to fit one copy per label. With None, that is the last resort for an
     estimator that does not declare that it takes a label matrix.
     """
-    takes_sparse, takes_label_matrix = _abilities(estimator)
+    takes_sparse, takes_label_matrix = abilities(estimator)
     if sparse.issparse(split.X_train) and not takes_sparse:
-        split = split._replace(X_train=split.X_train.toarray(), X_test=split.X_test.toarray())
-    # scikit-learn's LabelBinarizer garbles a narrow label matrix of more than 256 labels.
-    split = split._replace(Y_train=split.Y_train.astype(np.int64))
+        split = _made_dense(split, type(estimator).__name__)
+    if known_cells(split.Y_train) is None:
+        # scikit-learn's LabelBinarizer garbles a narrow label matrix of more than 256 labels.
+        split = split._replace(Y_train=split.Y_train.astype(np.int64))
+    elif not (per_label or takes_gaps(estimator)):
+        return _fit_to_known_rows(estimator, split, takes_label_matrix, per_label)
+    elif not per_label:
+        takes_label_matrix = True
     if per_label:
         return _fit_once(PerLabel(estimator), split, per_label=True)
     if is_cascade(estimator):
@@ -72,20 +81,21 @@ def score_fits(fits: Fits, Y: np.ndarray, measures: Measures) -> dict[str, Any]:
     def shown(name: str) -> Fit:
         return fits.for_measure(name if name in names else names[0])
 
-    def rounded(column: np.ndarray) -> list[float | None]:
-        return [None if math.isnan(x) else x for x in column.round(_DECIMALS_BY_LABEL).tolist()]
+    def of_each_label(name: str, given: np.ndarray) -> list[float | None]:
+        column = find_measure(name).values(Y, given).round(_DECIMALS_BY_LABEL)
+        return [None if math.isnan(x) else x for x in column.tolist()]
 
     by_label = ByLabel(
-        support=Y.sum(axis=0).tolist(),
-        auc=rounded(values.label_auc(Y, shown("macro_auc").scores)),
-        average_precision=rounded(
-            values.label_average_precision(Y, shown("macro_average_precision").scores)
+        support=positives(Y).sum(axis=0).tolist(),
+        auc=of_each_label("macro_auc", shown("macro_auc").scores),
+        average_precision=of_each_label(
+            "macro_average_precision", shown("macro_average_precision").scores
         ),
-        f1=rounded(values.label_f1(Y, shown("macro_f1").predictions)),
+        f1=of_each_label("macro_f1", shown("macro_f1").predictions),
     )
     paper_auc = None
-    if "macro_auc" in names or not fits.grown:
-        lenient = values.label_auc(Y, shown("macro_auc").scores, tie=1)
+    if ("macro_auc" in names or not fits.grown) and known_cells(Y) is None:
+        lenient = values.label_auc(positives(Y), shown("macro_auc").scores, tie=1)
         paper_auc = MEASURES["macro_auc"].mean(lenient)
     # A cascade's further fits stay on record, so that a later measure finds its time.
     timed = {name: fits.for_measure(name) for name in [*names, *fits.grown]}
@@ -113,15 +123,31 @@ def _caveat(measure: dict[str, Any], value: float, fit: Fit, source: str | None)
     return ""
 
 
-def _abilities(estimator: Any) -> tuple[bool, bool]:
-    """Whether the estimator declares that it takes sparse features, and a label matrix."""
+def _made_dense(split: Split, name: str) -> Split:
+    n_rows, n_features = split.X_train.shape[0] + split.X_test.shape[0], split.X_train.shape[1]
+    if (needed := 8 * n_rows * n_features) > psutil.virtual_memory().total:
+        raise InputError(
+            f"{name} does not declare that it takes sparse features, and {n_rows:,} rows of "
+            f"{n_features:,} would take {needed / 1e9:,.0f} GB as an array"
+        )
+    return split._replace(X_train=split.X_train.toarray(), X_test=split.X_test.toarray())
+
+
+def _fit_to_known_rows(
+    estimator: Any, split: Split, takes_label_matrix: bool, per_label: bool | None
+) -> Fits:
+    """An estimator that cannot learn from gaps runs only if it fits one label at a time anyway."""
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    refusal = f"{type(last).__name__} cannot learn from unknown labels"
+    single = unwrapped(estimator)
+    if per_label is False or (takes_label_matrix and single is None):
+        advice = "; with per_label: true, one copy is fitted to each label's known rows"
+        raise InputError(refusal + ("" if isinstance(last, MultiLabelClassifier) else advice))
     try:
-        tags = get_tags(estimator)
-    except AttributeError:
-        return False, False
-    # A wrapper copies the classifier tags of what it wraps, so either declaration counts.
-    multi_label = tags.classifier_tags is not None and tags.classifier_tags.multi_label
-    return tags.input_tags.sparse, multi_label or tags.target_tags.multi_output
+        each = PerLabel(estimator if single is None else single)
+        return _fit_once(each, split, per_label=True, per_label_reason="finding unknown labels")
+    except (ValueError, IndexError, TypeError) as error:
+        raise InputError(f"{refusal}, and on one label it raised {one_line(error)}") from error
 
 
 def _fit_once(estimator: Any, split: Split, **fields: Any) -> Fits:

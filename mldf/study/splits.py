@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells, positives
 
 Rows = tuple[np.ndarray, np.ndarray]  # the positions of the training rows, and of the test rows
 
@@ -81,6 +82,8 @@ class Splitter:
             have = "1 group is" if n_groups == 1 else f"{n_groups} groups are"
             raise SplitError(f"its {have} too few for {wanted}")
         Y = self.Y if protocol.get("stratify") else self.Y[:, :0]
+        if known_cells(Y) is not None:  # then a label's known negatives may be as scarce
+            Y = np.hstack([positives(Y), Y == 0])
         return order, assign_parts(Y, groups, sizes, shares, repeat)[order]
 
 

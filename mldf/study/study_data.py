@@ -1,13 +1,20 @@
 """A dataset as a study uses it: with its groups and parts, and encoded anew for each split."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
+from mldf.core.gaps import positives
 from mldf.datasets.dataset import Dataset
 from mldf.study.splits import Splitter
+from mldf.tables import frames
 from mldf.tables.cells import show_some
+
+# What an estimator gets: encoded features; the frame that ours take; or one for other people's.
+Form = Literal["numbers", "typed", "raw"]
 
 
 class Split(NamedTuple):
@@ -27,21 +34,54 @@ class StudyData:
     fingerprint: str = ""
     warnings: list[str] = field(default_factory=list)  # about how it was read
 
-    def split(self, train: np.ndarray, test: np.ndarray) -> Split:
+    @property
+    def is_plain(self) -> bool:
+        """Whether the columns are just numbers and categories, whose encoding is no real work."""
+        encoder = self.dataset.table_encoder
+        return len(encoder.encoders) == len(encoder.categories)
+
+    def split(self, train: np.ndarray, test: np.ndarray, form: Form = "numbers") -> Split:
         """Return these rows, with an encoding that is learnt from the training rows alone."""
+        data = self.dataset
+        if form == "raw":
+            X_train, X_test = map(self._raw_rows, (train, test))
+        elif form == "typed" and not self.is_plain:
+            X_train, X_test = data.training_frame(train), data.frame.iloc[test]
+        else:
+            X_train, X_test = self._numbers(train, test)
+        return Split(X_train, data.Y[train], X_test, data.Y[test])
+
+    def unlearnable_labels(self, train: np.ndarray) -> list[str]:
+        """Return the labels that none of these training rows has."""
+        absent = np.flatnonzero(~positives(self.dataset.Y[train]).any(axis=0))
+        return [self.dataset.label_names[label] for label in absent]
+
+    def _numbers(self, train: np.ndarray, test: np.ndarray) -> tuple[Any, Any]:
         data = self.dataset
         if data.raw is not None:
             train_rows, known = data.raw.iloc[train], data.table_encoder.encoders
             encoder = data.table_encoder.relearn(train_rows)
             if any(encoder.encoders[name] is not known[name] for name in known):
-                X_train, X_test = encoder.encode(train_rows), encoder.encode(data.raw.iloc[test])
-                return Split(X_train, data.Y[train], X_test, data.Y[test])
-        return Split(data.X[train], data.Y[train], data.X[test], data.Y[test])
+                return encoder.encode(train_rows), encoder.encode(data.raw.iloc[test])
+        return data.X[train], data.X[test]
 
-    def unlearnable_labels(self, train: np.ndarray) -> list[str]:
-        """Return the labels that none of these training rows has."""
-        absent = np.flatnonzero(~self.dataset.Y[train].any(axis=0))
-        return [self.dataset.label_names[label] for label in absent]
+    def _raw_rows(self, rows: np.ndarray) -> pd.DataFrame:
+        """Return an ordinary frame. Blank text is "", as scikit-learn's vectorizers need."""
+        frame = self.dataset.frame.iloc[rows].reset_index(drop=True)
+        columns = {}
+        for name, kind in self.dataset.table_encoder.kinds.items():
+            if kind != "numbers" or not frames.is_sparse(frame):
+                columns[name] = (
+                    frame[name].fillna("").astype(str) if kind == "text" else frame[name]
+                )
+        names = frames.column_names(frame)
+        if not (thin := [name for name in names if name not in columns]):
+            return pd.DataFrame(columns)
+        numbers = sparse.csc_matrix(frames.numbers(frame, thin))
+        for at, name in enumerate(thin):
+            cells = numbers[:, at].toarray().ravel()
+            columns[name] = pd.Series(pd.arrays.SparseArray(cells, fill_value=0.0))
+        return pd.DataFrame(columns)[names]
 
 
 def no_positive_warning(labels: list[str], where: str = "") -> str:

@@ -12,13 +12,14 @@ from mldf.study.recipes import combinations, show_settings
 from mldf.study.results import Tuning
 from mldf.study.scoring import fit_estimator
 from mldf.study.splits import Rows, Splitter
-from mldf.study.study_data import StudyData
+from mldf.study.study_data import Form, StudyData
 
 
 def tune(
     make: Callable[[dict[str, Any]], Any],
     grid: dict[str, Any],
     per_label: bool | None,
+    form: Form,
     data: StudyData,
     train: np.ndarray,
     seed: int,
@@ -32,7 +33,7 @@ def tune(
     values: list[list[float]] = [[] for _ in settings]
     errors: dict[int, Exception] = {}
     for rows in folds:
-        split = data.split(*rows)
+        split = data.split(*rows, form)
         for position, setting in enumerate(settings):
             if position in errors:
                 continue

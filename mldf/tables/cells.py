@@ -76,6 +76,11 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def as_json(value: object) -> object:
+    """Return what `json.dumps` can write, for a value that it cannot."""
+    return value.tolist() if isinstance(value, np.ndarray) else as_text(value)
+
+
 def as_number(text: str) -> float | None:
     text = text if text.isascii() else text.translate(_TO_ASCII)
     return float(text) if _NUMBER.fullmatch(text) else None

@@ -50,8 +50,12 @@ properties:
         name: {$ref: "#/$defs/name"}
         repeats: {$ref: "#/$defs/repeats"}
         protocol: {$ref: "#/$defs/protocol"}
-        path: {description: the path of a file, type: string, minLength: 1}
-        test_path: {description: the path of a file, type: string, minLength: 1}
+        path: {$ref: "#/$defs/path"}
+        test_path: {$ref: "#/$defs/path"}
+        labels_file: {$ref: "#/$defs/path"}
+        test_labels_file: {$ref: "#/$defs/path"}
+        sheet: {$ref: "#/$defs/sheet"}
+        test_sheet: {$ref: "#/$defs/sheet"}
         split_column: {$ref: "#/$defs/column"}
         groups: {$ref: "#/$defs/column"}
         labels:
@@ -62,6 +66,10 @@ properties:
         id_column: {$ref: "#/$defs/column"}
         drop: {$ref: "#/$defs/columns"}
         categorical: {$ref: "#/$defs/columns"}
+        text: {$ref: "#/$defs/columns"}
+        lists: {$ref: "#/$defs/columns"}
+        day_first: {description: true or false, type: boolean}
+        missing_labels: {description: true or false, type: boolean}
         tag_separator: {description: 'text, such as "|"', type: string, minLength: 1}
         header: {description: true or false, type: boolean}
         decimal: {description: '"." or ","', enum: [".", ","]}
@@ -84,6 +92,7 @@ properties:
         grid: {$ref: "#/$defs/values"}
         grid_measure: {description: the name of a measure, type: string, minLength: 1}
         grid_folds: {$ref: "#/$defs/folds"}
+        raw: {description: true or false, type: boolean}
         per_label: {description: true or false, type: boolean}
         repeats:
           description: "a whole number from 1 to 1000, or one for each of some datasets, as in {yeast: 3}"
@@ -143,6 +152,8 @@ $defs:
     type: string
     maxLength: 100
     pattern: '^(?! )[^\x00-\x1f\x7f]+(?<! )(?!\n)$'
+  path: {description: the path of a file, type: string, minLength: 1}
+  sheet: {description: "a sheet's name (in quotes, if it looks like a number)", type: string, minLength: 1}
   column: {description: "a column's name (in quotes, if it looks like a number or yes or no)", type: string}
   columns:
     description: a list of column names

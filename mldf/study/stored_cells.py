@@ -1,0 +1,31 @@
+"""A column of text, lists, dates or vectors as bytes, without a pickle."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mldf.tables.cells import as_json
+
+_ARROW, _JSON = b"A", b"J"
+
+
+def column_bytes(column: pd.Series, kind: str) -> np.ndarray:
+    """Arrow keeps dates and vectors as they are. JSON takes any mixture of cells."""
+    if kind not in ("text", "list"):
+        with suppress(pa.ArrowException, TypeError):
+            table, sink = pa.table({"cells": pa.array(column)}), pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, table.schema) as stream:
+                stream.write_table(table)
+            return np.frombuffer(_ARROW + sink.getvalue().to_pybytes(), np.uint8)
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    return np.frombuffer(_JSON + json.dumps(cells, default=as_json).encode(), np.uint8)
+
+
+def column_from(stored: np.ndarray) -> pd.Series:
+    content = stored[1:].tobytes()
+    if stored[:1].tobytes() == _ARROW:
+        return pa.ipc.open_stream(content).read_all()["cells"].to_pandas(use_threads=False)
+    return pd.Series(json.loads(content), dtype=object)
