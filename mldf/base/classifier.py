@@ -316,8 +316,6 @@ def _check_precision(precision: Any) -> None:
             f"precision must be above 0 and at most 1, such as 0.9; got {precision!r}."
         )
 
-    return model.target_encoder_.decide(scores, getattr(model, "thresholds_", 0.5))
-
 
 def learns_from_gaps(model: MultiLabelClassifier) -> bool:
     """Return whether the model can be fitted to labels of which some are unknown."""

@@ -1,5 +1,6 @@
 """Labels in a second file, joined to the features on an identifier or by position."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -33,11 +34,12 @@ def read_labels_file(features: Table, options: Options) -> LabelsFile:
     path = Path(options.labels_file or "").expanduser()
     frame, info = features
     request = options.request()
-    known = request.known_names | {*(frames.column_names(frame) if info.named else ())}
+    names = frames.column_names(frame) if info.named else []
+    known = request.known_names | {*names}
     request = replace(request, known_names=known, sheet=None, usual_sheet=options.sheet)
     with naming(path, alone=True):
         labels, own = _read(path, request, options)
-        keys = _identifiers(labels, options)
+        keys = _may_be_keys(labels, names, options)
         pair = _pair(features, (labels, own), keys, options)
         if pair is None and len(labels) < len(frame):
             # A row whose labels are all blank looks like an empty line.
@@ -52,6 +54,9 @@ def read_labels_file(features: Table, options: Options) -> LabelsFile:
         )
     else:
         order = np.arange(len(frame))
+    # Any other column stays, to be refused if it is taken for a label.
+    joined_on = (options.id_column, pair and pair[1])
+    keys = [key for key in keys if key in joined_on or _is_surely_key(labels[key])]
     labels, both_named = frames.without(labels, keys), info.named and own.named
     if not (own.named or own.labels or options.label_columns):
         names = frames.column_names(labels)
@@ -63,20 +68,26 @@ def _read(path: Path, request: Request, options: Options) -> Table:
     return find_columns(*read_table(path, request), options.label_columns, options.named)
 
 
-def _identifiers(labels: pd.DataFrame, options: Options) -> list[str]:
-    """Return the columns that may tell the rows apart: by their name, or by coming first."""
+def _may_be_keys(labels: pd.DataFrame, features: Collection[str], options: Options) -> list[str]:
+    """Return the columns that may tell the rows apart. `features` names the other file's."""
     names = [name for name in labels.columns.tolist() if isinstance(name, str)]
-    return [
-        name
-        for name in names[: None if len(names) > 1 else 0]
-        if name == options.id_column
-        or (
-            name not in (*options.label_columns, *options.drop)
-            and not holds_lists(labels[name])
-            and (named_like_identifier(name) or name == names[0] or is_identifier(labels[name]))
-            and not is_mostly_binary(labels[name])
+    shared = frames.find_names(names, features)
+
+    def may_be_key(column: pd.Series) -> bool:
+        if column.name in (*options.label_columns, *options.drop) or holds_lists(column):
+            return False
+        is_placed_so = column.name in shared or column.name == names[0]
+        return not is_mostly_binary(column) and (
+            _is_surely_key(column) or (is_placed_so and 2 * column.nunique() > len(column))
         )
-    ]
+
+    if len(frames.column_names(labels)) == 1:
+        return []
+    return [name for name in names if name == options.id_column or may_be_key(labels[name])]
+
+
+def _is_surely_key(column: pd.Series) -> bool:
+    return named_like_identifier(str(column.name)) or is_identifier(column)
 
 
 def _pair(
@@ -87,7 +98,9 @@ def _pair(
     # Row numbers that pandas or R wrote into both files say less than any other identifier.
     real = [key for key in keys if key.lower() not in _ROW_NUMBERS]
     shared = frames.find_names(keys, names) if features[1].named and labels[1].named else {}
-    for key in sorted(shared, key=lambda key: key != options.id_column):
+    for key in sorted(
+        shared, key=lambda key: (key != options.id_column, not named_like_identifier(key))
+    ):
         if key in real or key == options.id_column:
             return shared[key], key
     own = [options.id_column] if options.id_column else _identifier_columns(frame)
@@ -98,7 +111,7 @@ def _pair(
             found = np.array(match(distinct(frames.column(frame, name))[1], theirs)) >= 0
             if 2 * found.sum() > len(theirs):
                 return name, key
-    if real and own:
+    if own and (real := [key for key in real if _is_surely_key(labels[0][key])]):
         raise InputError(
             f"its column {show(real[0])} and the features' {show(own[0])} hold different "
             f"identifiers; to join the files by position, drop {show(real[0])}"
@@ -107,11 +120,9 @@ def _pair(
 
 
 def _identifier_columns(frame: pd.DataFrame) -> list[str]:
-    as_text = frames.non_numeric(frame)
-    candidates = (name for name in as_text if not holds_lists(frame[name]))
-    return [
-        name for name in candidates if named_like_identifier(name) or is_identifier(frame[name])
-    ]
+    columns = (frame[name] for name in frame.columns.tolist() if isinstance(name, str))
+    named = (c for c in columns if c.dtype.kind == "O" or named_like_identifier(str(c.name)))
+    return [str(c.name) for c in named if not holds_lists(c) and _is_surely_key(c)]
 
 
 def _order(ours: pd.Series, theirs: pd.Series, path: Path) -> np.ndarray:

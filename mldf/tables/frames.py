@@ -164,7 +164,8 @@ class _Following:
 
 def following(frame: pd.DataFrame, n_rows: int) -> pd.DataFrame:
     """Return the frame as a piece that comes after `n_rows`, which `place` then counts too."""
-    return frame.rename_axis(_Following(n_rows, frame.index.name)) if n_rows else frame
+    name = _Following(n_rows, frame.index.name) if n_rows else frame.index.name
+    return frame.set_axis(frame.index.set_names([name]))
 
 
 def place(rows: pd.DataFrame | pd.Series, row: int) -> str:

@@ -1,9 +1,9 @@
 """ARFF, dense or sparse. liac-arff splits the rows into cells, and they are typed here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,15 @@ from mldf.tables.formats.arff_header import (
     QUOTED,
     WORD,
     Attribute,
+    Header,
     read_header,
     without_comment,
 )
 from mldf.tables.formats.arff_labels import declared_labels, where_sought
 from mldf.tables.frames import make_frame
 from mldf.tables.limits import check_shape
-from mldf.tables.reading import FileInfo, Request
+from mldf.tables.pieces import batched
+from mldf.tables.reading import FileInfo, Request, Table
 from mldf.tables.source import Source
 
 _BATCH_CELLS = 200_000
@@ -37,8 +39,22 @@ def recognises(source: Source) -> bool:
     return source.suffix == ".arff" or first.lower().startswith("@relation")
 
 
-def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    lines = source.lines
+def read(source: Source, request: Request) -> Table:
+    header, info = _start(source.lines, source, request)
+    rows = dict(_rows(source.lines, header))
+    is_sparse = any(row.startswith("{") for row in rows.values())
+    return _FrameBuilder(header.attributes, rows, request, is_sparse).build(), info
+
+
+def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
+    header, info = _start(source, source, request)
+    is_sparse = any(row.startswith("{") for _, row in _rows(source, header))
+    for number, rows in enumerate(batched(_rows(source, header), n_rows)):
+        builder = _FrameBuilder(header.attributes, dict(rows), request, is_sparse, number * n_rows)
+        yield builder.build(), info
+
+
+def _start(lines: Iterable[str], source: Source, request: Request) -> tuple[Header, FileInfo]:
     header = read_header(lines)
     for each in header.attributes:
         if each.hierarchical and not request.wants_text(each.name) and not request.n_features:
@@ -53,13 +69,12 @@ def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
         if not request.labels_chosen:
             raise
         labels = None
-    body = enumerate(map(without_comment, lines[header.n_lines :]), header.n_lines + 1)
-    rows = {number: row for number, row in body if row}
-    builder = _FrameBuilder(header.attributes, rows, request)
-    for is_sparse in (False, True):
-        for cells in _split_rows(rows, len(header.attributes), is_sparse):
-            builder.add(*cells)
-    return builder.finish(), FileInfo(labels, labels_hint=where_sought(source.path))
+    return header, FileInfo(labels, labels_hint=where_sought(source.path))
+
+
+def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, str]]:
+    body = enumerate(map(without_comment, islice(lines, header.n_lines, None)), header.n_lines + 1)
+    return ((number, row) for number, row in body if row)
 
 
 def _liac_arff() -> Any:
@@ -139,8 +154,15 @@ def _flatten(batch: dict[int, Any], width: int, is_sparse: bool) -> Cells:
 
 
 class _FrameBuilder:
-    def __init__(self, attributes: list[Attribute], rows: dict[int, str], request: Request) -> None:
-        self.attributes = attributes
+    def __init__(
+        self,
+        attributes: list[Attribute],
+        rows: dict[int, str],
+        request: Request,
+        is_sparse: bool,
+        n_before: int = 0,
+    ) -> None:
+        self.attributes, self.rows, self.n_before = attributes, rows, n_before
         self.lines = np.array(list(rows))
         self.shape = (len(rows), len(attributes))
         self.binary = np.array([each.values == ["0", "1"] for each in attributes])
@@ -148,7 +170,6 @@ class _FrameBuilder:
             not each.numeric or request.wants_text(each.name) or named_like_identifier(each.name)
             for each in attributes
         ]
-        is_sparse = any(row.startswith("{") for row in rows.values())
         check_shape(*self.shape, dense=not is_sparse)
         check_shape(len(rows), int(self.is_text.sum()), "nominal and string attributes")
         self.dense = None if is_sparse else np.zeros(self.shape)
@@ -162,7 +183,7 @@ class _FrameBuilder:
         self.texts = np.tile(np.array(omitted, dtype=object), (len(rows), 1))
         self.text_position = np.cumsum(self.is_text) - 1
 
-    def add(self, rows: np.ndarray, columns: np.ndarray, cells: np.ndarray) -> None:
+    def _add(self, rows: np.ndarray, columns: np.ndarray, cells: np.ndarray) -> None:
         text = self.is_text[columns]
         if text.any():
             self.texts[rows[text], self.text_position[columns[text]]] = cells[text]
@@ -180,7 +201,10 @@ class _FrameBuilder:
         else:
             self.dense[rows, columns] = values
 
-    def finish(self) -> pd.DataFrame:
+    def build(self) -> pd.DataFrame:
+        for is_sparse in (False, True):
+            for cells in _split_rows(self.rows, len(self.attributes), is_sparse):
+                self._add(*cells)
         numbers: Matrix = self.dense
         if self.dense is None:
             rows, columns, values = map(np.concatenate, zip(*self.entries, strict=True))
@@ -207,8 +231,8 @@ class _FrameBuilder:
         attribute = self.attributes[column]
         expected = "a number" if attribute.numeric else "one of its declared values"
         return InputError(
-            f"row {row + 1} (line {self.lines[row]}), attribute {show(attribute.name)}: "
-            f"{show(cell)} is not {expected}"
+            f"row {self.n_before + row + 1} (line {self.lines[row]}), attribute "
+            f"{show(attribute.name)}: {show(cell)} is not {expected}"
         )
 
 

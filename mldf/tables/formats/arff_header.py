@@ -5,6 +5,7 @@ exponential time over an unclosed list of values.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mldf.core.errors import InputError
@@ -40,7 +41,7 @@ def without_comment(line: str) -> str:
     return line.strip()
 
 
-def read_header(lines: list[str]) -> Header:
+def read_header(lines: Iterable[str]) -> Header:
     relation, attributes = "", []
     for number, line in enumerate(lines, 1):
         if not (line := without_comment(line)):
@@ -55,7 +56,7 @@ def read_header(lines: list[str]) -> Header:
                 return Header(relation, attributes, number)
             case _:
                 raise InputError(f"line {number}: expected an ARFF @attribute, not {show(line)}")
-    raise InputError(f"it ends at line {len(lines)}, before any @data section")
+    raise InputError(f"it ends at line {number}, before any @data section")
 
 
 def _attribute(declaration: str, number: int) -> Attribute:

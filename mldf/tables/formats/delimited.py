@@ -16,14 +16,13 @@ from mldf.tables.formats import decimals
 from mldf.tables.formats.layout import find_layout, records
 from mldf.tables.formats.totals import Totals
 from mldf.tables.frames import make_frame
-from mldf.tables.limits import check_shape
+from mldf.tables.limits import MAX_ROWS, check_shape
 from mldf.tables.reading import FileInfo, Request, Table
 from mldf.tables.source import Source, line_at
 
 Batch = tuple[list[int], np.ndarray]  # each row's line, and the cells as text, (n_rows, width)
 
 _BATCH_CELLS = 200_000
-_BATCH_ROWS = 8192
 
 
 def recognises(source: Source) -> bool:
@@ -52,7 +51,7 @@ def read(source: Source, request: Request) -> Table:
 
 def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
     """What depends on all rows is settled first, so the file is read two to four times."""
-    table, last_line = _Table(source, request), 0
+    table, last_line = _Table(source, request, n_rows), 0
     for lines, cells in table.batches():
         table.survey(cells)
         last_line = lines[-1]
@@ -68,7 +67,7 @@ def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
         n_read += len(batch[0])
         return (n_read - 1) // n_rows
 
-    for _, batches in groupby(table.batches(n_rows), piece_of):
+    for _, batches in groupby(table.batches(), piece_of):
         starts, numbers, texts = list[int](), [], []
         for lines, cells in batches:
             starts += lines
@@ -84,8 +83,8 @@ def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
 class _Table:
     """A file's rows, and what has been learnt of its columns. Masks are (width,) of bool."""
 
-    def __init__(self, lines: Iterable[str], request: Request) -> None:
-        self.lines, self.request = lines, request
+    def __init__(self, lines: Iterable[str], request: Request, piece_rows: int = MAX_ROWS) -> None:
+        self.lines, self.request, self.piece_rows = lines, request, piece_rows
         self.layout = find_layout(lines, request)
         self.names = [name or f"Unnamed: {at}" for at, name in enumerate(self.layout.names)]
         self.verbatim = np.array([request.wants_text(name) for name in self.names])
@@ -94,7 +93,7 @@ class _Table:
         self.marks: dict[int, str | None] = {}  # of the columns of text that hold numbers
         self.totals = Totals(len(self.names))
 
-    def batches(self, piece_rows: int = _BATCH_ROWS) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch]:
         """Yield the rows. No batch reaches over a multiple of `piece_rows`."""
         layout, width = self.layout, len(self.names)
         least = max((n for n, name in enumerate(layout.names, 1) if name), default=width)
@@ -114,7 +113,7 @@ class _Table:
             starts.append(line)
             rows.append(cells)
             count += 1
-            if len(rows) * width > _BATCH_CELLS or count % piece_rows == 0:
+            if len(rows) * width > _BATCH_CELLS or count % self.piece_rows == 0:
                 yield starts, np.array(rows, dtype=object)
                 starts, rows = [], []
         if rows:

@@ -6,17 +6,20 @@ agree on a column whichever numbers they happen to use.
 
 import io
 import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from mldf.core.errors import InputError
 from mldf.tables.cells import as_number, numbered, show
 from mldf.tables.frames import make_frame
-from mldf.tables.limits import MAX_COLUMNS, check_filled, check_shape
-from mldf.tables.reading import FileInfo, Request
+from mldf.tables.limits import MAX_COLUMNS, MAX_ROWS, check_filled, check_shape
+from mldf.tables.pieces import batched
+from mldf.tables.reading import FileInfo, Request, Table
 from mldf.tables.source import Source
 
 _SIZES = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*", re.ASCII)
@@ -24,6 +27,7 @@ _ROW = re.compile(r"\s*+([-+\d]++(,\s?[-+\d]++)*+\s++)?(\d++:[^\s,]++\s*+)++(#.*
 _ROW_WITH_WORDS = re.compile(r"\s*+([^\s:]++\s++)++(\d++:[^\s,:]++\s*+){2,}+(#.*)?")
 _LABELS = re.compile(r"\s*+\d++(,\s*+\d++)++(?!:)")
 
+Row = tuple[int, str]  # with its line
 Parsed = tuple[sparse.csr_matrix, list[tuple[float, ...]]]
 
 
@@ -38,65 +42,117 @@ def recognises(source: Source) -> bool:
     return any(map(_ROW.fullmatch, sample))
 
 
-def read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]:
-    lines = source.lines
-    # A lone space is how scikit-learn writes a row that has neither labels nor features.
-    rows = {n: line for n, line in enumerate(lines, 1) if line == " " or _has_content(line)}
-    if not rows:
-        raise InputError("it has no data rows")
-    first = min(rows)
-    if sizes := _SIZES.fullmatch(rows[first]):
-        n_rows, n_features, n_labels = map(int, sizes.groups())
-        check_shape(n_rows, n_features, "features", dense=False)
-        check_shape(n_rows, n_labels, "labels")
-        del rows[first]
-        if len(rows) < n_rows == len(lines) - first:  # so the empty lines are rows
-            rows = dict(enumerate(lines[first:], first + 1))
-        if len(rows) != n_rows or not rows:
-            raise InputError(f"line {first} promises {n_rows:,} rows, but there are {len(rows):,}")
+def read(source: Source, request: Request) -> Table:
+    table = _Table(source.lines)
+    batch = table.survey(list(table.rows()))
+    table.check(request)
+    return table.frame(batch)
 
-    numbers = np.array(list(rows))
-    X, label_sets = _parse_or_locate(list(rows.values()), numbers)
-    labels = np.fromiter(chain.from_iterable(label_sets), float)
-    label_starts = np.cumsum([0, *map(len, label_sets)])
-    feature_range = _span(X.indices, X.indptr, numbers, "feature", n_features if sizes else None)
-    label_range = _span(labels, label_starts, numbers, "label", n_labels if sizes else None)
-    check_shape(len(rows), len(label_range), "labels")
-    check_filled(len(label_range), "labels", len(labels))
-    check_filled(len(feature_range), "features", X.nnz, request.n_features)
 
-    X = sparse.csr_matrix(
-        (X.data, X.indices - feature_range.start, X.indptr), shape=(len(rows), len(feature_range))
-    )
-    Y = sparse.csr_matrix(
-        (np.ones(len(labels)), labels.astype(int) - label_range.start, label_starts),
-        shape=(len(rows), len(label_range)),
-    )
-    Y.sum_duplicates()
-    label_names = list(map(str, label_range))
-    names = numbered("f", len(feature_range), feature_range.start) + label_names
-    frame = make_frame(names, sparse.hstack([X, Y.sign()], format="csr"), lines=numbers)
-    return frame, FileInfo(label_names or None, named=False, indexed=True)
+def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
+    """Any row may show that the numbers start at 0, so the file is read twice."""
+    table = _Table(source, n_rows)
+    for rows in batched(table.rows(), n_rows):
+        table.survey(rows)
+    table.check(request)
+    for rows in batched(table.rows(), n_rows):
+        yield table.frame(_Batch.of(rows))
+
+
+class _Batch(NamedTuple):
+    lines: np.ndarray  # (n_rows,)
+    X: sparse.csr_matrix  # with the features' numbers as columns
+    labels: np.ndarray  # the numbers of all rows' labels
+    label_starts: np.ndarray  # where each row's begin, (n_rows + 1,)
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "_Batch":
+        lines = np.array([number for number, _ in rows])
+        X, label_sets = _parse_or_locate([row for _, row in rows], lines)
+        labels = np.fromiter(chain.from_iterable(label_sets), float)
+        return cls(lines, X, labels, np.cumsum([0, *map(len, label_sets)]))
+
+
+class _Numbers:
+    """The numbers of all the features or labels. Without sizes, they start at 1 unless 0 occurs."""
+
+    def __init__(self, what: str, declared: int | None) -> None:
+        self.what, self.declared, self.n_values = what, declared, 0
+        self.span = range(1, 1) if declared is None else range(declared)
+
+    def add(self, found: np.ndarray, starts: np.ndarray, lines: np.ndarray) -> None:
+        end = MAX_COLUMNS if self.declared is None else self.declared
+        for at in np.flatnonzero(~((found >= 0) & (found < end) & (found == np.floor(found)))):
+            bound = "the limit" if self.declared is None else "the size line"
+            raise InputError(
+                f"line {lines[np.searchsorted(starts, at, side='right') - 1]}: {self.what} "
+                f"{show(found[at])} should be a whole number from 0 to {end - 1:,} ({bound})"
+            )
+        first, last = found.min(initial=self.span.start), found.max(initial=self.span.stop - 1)
+        self.span, self.n_values = range(int(first), int(last) + 1), self.n_values + len(found)
+
+
+class _Table:
+    def __init__(self, lines: Iterable[str], rows_at_once: int = MAX_ROWS) -> None:
+        self.lines, self.rows_at_once = lines, rows_at_once
+        self.n_rows, self.size_line, self.empty_lines_are_rows = 0, 0, False
+        first, line = next(self.rows(), (0, None))
+        if line is None:
+            raise InputError("it has no data rows")
+        n_features = n_labels = None
+        if sizes := _SIZES.fullmatch(line):
+            n_rows, n_features, n_labels = map(int, sizes.groups())
+            check_shape(n_rows, n_features, "features", dense=False)
+            check_shape(min(n_rows, rows_at_once), n_labels, "labels")
+            self.size_line = first
+            found = sum(1 for _ in self.rows())
+            self.empty_lines_are_rows = found < n_rows == sum(1 for _ in lines) - first
+            if not (self.empty_lines_are_rows or found == n_rows > 0):
+                raise InputError(f"line {first} promises {n_rows:,} rows, but there are {found:,}")
+        self.features, self.labels = _Numbers("feature", n_features), _Numbers("label", n_labels)
+
+    def rows(self) -> Iterator[Row]:
+        for number, line in islice(enumerate(self.lines, 1), self.size_line, None):
+            # A lone space is how scikit-learn writes a row that has neither labels nor features.
+            if self.empty_lines_are_rows or line == " " or _has_content(line):
+                yield number, line
+
+    def survey(self, rows: list[Row]) -> _Batch:
+        batch = _Batch.of(rows)
+        self.n_rows += len(rows)
+        self.features.add(batch.X.indices, batch.X.indptr, batch.lines)
+        self.labels.add(batch.labels, batch.label_starts, batch.lines)
+        return batch
+
+    def check(self, request: Request) -> None:
+        features, labels = self.features, self.labels
+        check_shape(min(self.n_rows, self.rows_at_once), len(labels.span), "labels")
+        check_filled(len(labels.span), "labels", labels.n_values)
+        check_filled(len(features.span), "features", features.n_values, request.n_features)
+
+    @cached_property
+    def names(self) -> tuple[list[str], list[str]]:
+        features = self.features.span
+        return numbered("f", len(features), features.start), list(map(str, self.labels.span))
+
+    def frame(self, batch: _Batch) -> Table:
+        (lines, X, found, starts), features, labels = batch, self.features.span, self.labels.span
+        X = sparse.csr_matrix(
+            (X.data, X.indices - features.start, X.indptr), shape=(len(lines), len(features))
+        )
+        Y = sparse.csr_matrix(
+            (np.ones(len(found)), found.astype(int) - labels.start, starts),
+            shape=(len(lines), len(labels)),
+        )
+        Y.sum_duplicates()
+        feature_names, label_names = self.names
+        numbers = sparse.hstack([X, Y.sign()], format="csr")
+        frame = make_frame(feature_names + label_names, numbers, lines=lines)
+        return frame, FileInfo(label_names or None, named=False, indexed=True)
 
 
 def _has_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
-
-
-def _span(
-    indices: np.ndarray, starts: np.ndarray, lines: np.ndarray, what: str, declared: int | None
-) -> range:
-    """The numbers of all the features or labels. Without sizes, they start at 1 unless 0 occurs."""
-    end = MAX_COLUMNS if declared is None else declared
-    for at in np.flatnonzero(~((indices >= 0) & (indices < end) & (indices == np.floor(indices)))):
-        bound = "the limit" if declared is None else "the size line"
-        raise InputError(
-            f"line {lines[np.searchsorted(starts, at, side='right') - 1]}: {what} "
-            f"{show(indices[at])} should be a whole number from 0 to {end - 1:,} ({bound})"
-        )
-    if declared is not None:
-        return range(declared)
-    return range(int(indices.min(initial=1)), int(indices.max(initial=0)) + 1)
 
 
 def _parse_or_locate(rows: list[str], lines: np.ndarray) -> Parsed:

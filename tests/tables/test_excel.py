@@ -1,0 +1,114 @@
+import datetime as dt
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mldf.datasets import load_dataset
+from mldf.tables import limits
+from tests.datasets.ponds import (
+    FEATURES,
+    FORMS,
+    LABELS,
+    X,
+    Y,
+    assert_ponds,
+    assert_same,
+    refusal,
+    write,
+)
+
+HEADER, ROWS = [*FEATURES, *LABELS], np.c_[X, Y].tolist()
+
+
+@pytest.fixture
+def book(tmp_path):
+    """Writes a workbook, with `edit` made to the XML of its first sheet."""
+
+    def make(*rows, edit=None, **more):
+        workbook = openpyxl.Workbook()
+        for title, content in ({"Ponds": rows} | more).items():
+            sheet = workbook.create_sheet(title)
+            sheet.sheet_state = "hidden" if title == "Hidden" else "visible"
+            for row in content:
+                sheet.append(row)
+        del workbook["Sheet"]
+        workbook.save(path := tmp_path / "ponds.xlsx")
+        if edit:
+            with zipfile.ZipFile(path) as archive:
+                parts = {name: archive.read(name).decode() for name in archive.namelist()}
+            name = "xl/worksheets/sheet1.xml"
+            assert edit[0] in parts[name]
+            parts[name] = parts[name].replace(*edit)
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, text in parts.items():
+                    archive.writestr(name, text)
+        return path
+
+    return make
+
+
+def test_the_table_is_found_wherever_it_is(book):
+    assert_ponds(load_dataset(book(HEADER, *ROWS), 3))
+    assert_ponds(load_dataset(book(*ROWS), 3), named=False)
+    rows = [HEADER, *ROWS[:2], [], [" "], HEADER, *ROWS[2:]]
+    assert_ponds(load_dataset(book(["Ponds in May"], [], *([None, *row] for row in rows)), 3))
+    wrong_size = book(HEADER, *ROWS, edit=('ref="A1:F7"', 'ref="A1"'))
+    assert_ponds(load_dataset(wrong_size.rename(wrong_size.with_suffix("")), 3))
+    pd.read_csv(FORMS / "clean.csv").to_excel(wrong_size)
+    assert_ponds(load_dataset(wrong_size, 3))
+
+
+def test_the_sheet_is_never_guessed(book):
+    like = load_dataset(book(HEADER, *ROWS, Empty=[], Hidden=[[1]]), 3)
+    path = book(["Read me"], May=[HEADER, *ROWS], June=[HEADER, *ROWS[:2]])
+    assert "the sheets 'Ponds', 'May', 'June'" in refusal(load_dataset, path, like=like)
+    assert "no sheet 'July'" in refusal(load_dataset, path, 3, sheet="July")
+    assert_ponds(may := load_dataset(path, 3, sheet="may"))
+    assert_ponds(load_dataset(path, like=may))
+    assert len(load_dataset(path, like=may, sheet="June").Y) == 2
+    assert_ponds(load_dataset(FORMS / "clean.csv", like=may))
+    assert_ponds(load_dataset(book(HEADER, *ROWS), like=may))
+    assert "has no sheets" in refusal(load_dataset, FORMS / "clean.csv", 3, sheet="May")
+
+
+def test_cells_keep_their_values(book):
+    path = book(
+        ["id", "depth", "flow", "seen", "heron"],
+        ["007", 1.234, "2,5", dt.date(2024, 2, 1), True],
+        [8, "#N/A", 1.234, None, False],
+        [9, "3", "NA", dt.datetime(2024, 1, 2, 8), "yes"],
+    )
+    data = load_dataset(path, 1)
+    assert data.set_aside["id"].tolist() == ["007", "8", "9"]
+    assert_same(data.X[:, :2], [[1.234, 2.5], [np.nan, 1.234], [3, np.nan]])
+    seen = [pd.Timestamp(2024, 2, 1), pd.NaT, pd.Timestamp(2024, 1, 2, 8)]
+    assert (data.frame["seen"].tolist(), data.Y.T.tolist()) == (seen, [[1, 0, 1]])
+
+
+def test_formulas_errors_and_totals(book):
+    rows = [HEADER, ["=3/2", *ROWS[0][1:]], *ROWS[1:]]
+    assert "cell A2 holds a formula without its result" in refusal(load_dataset, book(*rows), 3)
+    assert_ponds(load_dataset(book(*rows, edit=("</f><v />", "</f><v>1.5</v>")), 3))
+    blank = book(*rows, edit=('<c r="A2">', '<c r="A2" t="str">'))
+    assert np.isnan(load_dataset(blank, 3).X[0, 0])
+    rows[1][0] = "#DIV/0!"
+    assert "cell A2 holds the error #DIV/0!" in refusal(load_dataset, book(*rows), 3)
+    totals = book(HEADER, *ROWS, np.sum(ROWS, axis=0).tolist())
+    assert "line 8 holds the totals" in refusal(load_dataset, totals, 3)
+
+
+def test_the_limits_hold(book, monkeypatch):
+    far = book(HEADER, *ROWS, edit=('<row r="7"', '<row r="2000000000"'))
+    assert "limit of 1,048,576 rows" in refusal(load_dataset, far, 3)
+    monkeypatch.setitem(limits.ANY_SIZE, "cells", 100_000)
+    assert "the limit is 100 for each" in refusal(load_dataset, book(*[{"XFD": 1}] * 10), 1)
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    padded = book(HEADER, *ROWS, edit=("<sheetData>", " " * 100_000 + "<sheetData>"))
+    assert "over the limit of 100,000 bytes" in refusal(load_dataset, padded, 3)
+    repeated = book(*[["n" * 10_000, 1]] * 11)
+    assert "over the limit of 100,000 bytes" in refusal(load_dataset, repeated, 1)
+    cut = write(repeated, repeated.read_bytes()[:2000])
+    assert "damaged, or not an .xlsx workbook" in refusal(load_dataset, cut, 1)
