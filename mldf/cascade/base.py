@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from mldf.base.classifier import MultiLabelClassifier
 from mldf.base.estimator import draw_seed
 from mldf.cascade.loop import HeldOut, LayerInput, Track, Trainer, grow, replay
-from mldf.cascade.representation import Judge
+from mldf.cascade.representation import Judge, mean_scores
 from mldf.core.matrices import Matrix, row_batches
 from mldf.core.threads import count_threads
 from mldf.measures import MEASURES, Measure
@@ -41,7 +41,7 @@ class CascadeClassifier(MultiLabelClassifier):
     def _track(self, judge: Judge) -> Track:
         raise NotImplementedError
 
-    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> None:
+    def _fit(self, X: Matrix, Y: np.ndarray, sample_weight: np.ndarray | None) -> np.ndarray | None:
         if sample_weight is not None and not sample_weight.all():
             counted = np.flatnonzero(sample_weight)
             X, Y, sample_weight = X[counted], Y[counted], sample_weight[counted]
@@ -50,6 +50,8 @@ class CascadeClassifier(MultiLabelClassifier):
         grow(trainer, [track], self.max_layers)
         self._encoder = trainer.encoder
         self._keep(track)
+        assert track.kept_train is not None
+        return mean_scores(track.kept_train, Y.shape[1])
 
     def _keep(self, track: Track) -> None:
         """Store the layers up to the best one, once growth has ended."""
