@@ -79,7 +79,8 @@ class Part(NamedTuple):
     def peer_rows(self, rows: np.ndarray) -> Any:
         X = self.data.X.iloc[rows]
         kinds = self.data.table_encoder.kinds
-        return X.fillna({name: "" for name in X if kinds[name] == "text"})
+        names = [name for name in X if kinds[name] in ("text", "list", "categories")]
+        return X.astype(dict.fromkeys(names, object)).fillna(dict.fromkeys(names, ""))
 
 
 _load = cache(load_dataset)

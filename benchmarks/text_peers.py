@@ -95,8 +95,8 @@ def _tfidf(**options: Any) -> TfidfVectorizer:
     return TfidfVectorizer(sublinear_tf=True, **options)
 
 
-def _items(cell: Any) -> list[str]:
-    return [item.strip() for item in cell.split(",")] if isinstance(cell, str) else []
+def _items(cell: str) -> list[str]:
+    return [item.strip() for item in cell.split(",")]
 
 
 def _linear(features: Any, model: Any, X: pd.DataFrame, Y: np.ndarray) -> Scorer:
