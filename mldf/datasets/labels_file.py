@@ -29,8 +29,11 @@ class LabelsFile(NamedTuple):
     names_features: bool  # whether a column of the features that it also has is the same column
 
 
-def read_labels_file(features: Table, options: Options) -> LabelsFile:
-    """Read `options.labels_file`. A join that would drop or repeat a row is refused."""
+def read_labels_file(features: Table, origin: Path, options: Options) -> LabelsFile:
+    """Read `options.labels_file`. A join that would drop or repeat a row is refused.
+
+    `features` is from the file at `origin`.
+    """
     path = Path(options.labels_file or "").expanduser()
     frame, info = features
     request = options.request()
@@ -38,6 +41,10 @@ def read_labels_file(features: Table, options: Options) -> LabelsFile:
     known = request.known_names | {*names}
     request = replace(request, known_names=known, sheet=None, usual_sheet=options.sheet)
     with naming(path, alone=True):
+        if path.samefile(origin):
+            if not options.sheet:
+                raise InputError("it is the features' file; name their sheet, or give labels")
+            request = replace(request, taken_sheet=options.sheet)
         labels, own = _read(path, request, options)
         keys = _may_be_keys(labels, names, options)
         pair = _pair(features, (labels, own), keys, options)

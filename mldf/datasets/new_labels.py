@@ -1,5 +1,7 @@
 """The labels of new rows, in the order of a dataset's or a model's."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -24,7 +26,7 @@ class NoLabels(InputError):
 
 
 def new_labels(
-    table: Table, renames: dict[str, str], like: Like, options: Options
+    path: Path, table: Table, renames: dict[str, str], like: Like, options: Options
 ) -> tuple[np.ndarray, list[str]]:
     """Return the model's labels, (n_rows, n_labels), and the file's that the model lacks.
 
@@ -32,7 +34,7 @@ def new_labels(
     """
     if not options.labels_file:
         return _labels(*table, renames, like, options)
-    file = read_labels_file(table, options)
+    file = read_labels_file(table, path, options)
     with naming(file.path, alone=True):
         frame, info = find_columns(file.frame, file.info, [], like.target.names)
         Y, unknown = _labels(frame, info, {}, like, options)

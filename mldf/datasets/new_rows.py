@@ -32,7 +32,7 @@ def read_new_rows(path: Path, like: Like, options: Options, with_labels: bool | 
         Y, unknown = np.zeros((len(table[0]), 0)), list[str]()
         try:
             if with_labels is not False:
-                Y, unknown = new_labels(table, renames, like, options)
+                Y, unknown = new_labels(path, table, renames, like, options)
         except NoLabels:
             if with_labels or options.labels or options.tags not in (None, like.earlier.tags):
                 raise

@@ -19,7 +19,7 @@ _NLUPP_FOLDS, _NLUPP_TRAIN_FOLDS = 20, 10
 
 
 def load_text_benchmark(name: str, files: Files) -> Dataset:
-    return learn_dataset(name, *_READERS[name](files))
+    return learn_dataset(Path(name), *_READERS[name](files))
 
 
 def _goemotions(files: Files) -> tuple[Table, Options]:

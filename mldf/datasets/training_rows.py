@@ -20,16 +20,16 @@ from mldf.tables.source import plain_name
 
 def read_training_rows(path: Path, options: Options) -> Dataset:
     with naming(path):
-        return learn_dataset(plain_name(path).stem, read_table(path, options.request()), options)
+        return learn_dataset(path, read_table(path, options.request()), options)
 
 
-def learn_dataset(name: str, table: Table, options: Options) -> Dataset:
+def learn_dataset(path: Path, table: Table, options: Options) -> Dataset:
     elsewhere = [*options.label_columns, *options.drop] if options.labels_file else []
     required = [column for column in options.named if column not in elsewhere]
     frame, info = find_columns(*table, required, elsewhere)
     key = options.id_column
     if options.labels_file:
-        labels = read_labels_file((frame, info), options)
+        labels = read_labels_file((frame, info), path, options)
         options, key = _with_declared_tags(options, labels.info), key or labels.key
         with naming(labels.path, alone=True):
             target, Y, chosen = learn_target(labels.frame, labels.info, options)
@@ -44,7 +44,7 @@ def learn_dataset(name: str, table: Table, options: Options) -> Dataset:
     features, encoder, found = learn_features(frames.without(frame, unused), info, options)
     identifiers = [*keys, *found]
     return Dataset.encode(
-        name,
+        plain_name(path).stem,
         features,
         Y,
         encoder,

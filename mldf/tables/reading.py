@@ -24,6 +24,7 @@ class Request:
     encoding: str = "utf-8"
     sheet: str | None = None
     usual_sheet: str | None = None  # taken if there are several and `sheet` is not given
+    taken_sheet: str | None = None  # the features', if this is the same workbook
     text_column: str | None = None  # the model's only column, if it is text
     empty_rows: bool = False  # keep the rows that have no value at all
 

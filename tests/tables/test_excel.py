@@ -62,9 +62,9 @@ def test_the_table_is_found_wherever_it_is(book):
 
 
 def test_the_sheet_is_never_guessed(book):
-    like = load_dataset(book(HEADER, *ROWS, Empty=[], Hidden=[[1]]), 3)
+    like = load_dataset(book(HEADER, *ROWS, Empty=[], Hidden=[HEADER], Notes=[["Read me"]]), 3)
     path = book(["Read me"], May=[HEADER, *ROWS], June=[HEADER, *ROWS[:2]])
-    assert "the sheets 'Ponds', 'May', 'June'" in refusal(load_dataset, path, like=like)
+    assert "the sheets 'May', 'June'" in refusal(load_dataset, path, like=like)
     assert "no sheet 'July'" in refusal(load_dataset, path, 3, sheet="July")
     assert_ponds(may := load_dataset(path, 3, sheet="may"))
     assert_ponds(load_dataset(path, like=may))
@@ -72,6 +72,11 @@ def test_the_sheet_is_never_guessed(book):
     assert_ponds(load_dataset(FORMS / "clean.csv", like=may))
     assert_ponds(load_dataset(book(HEADER, *ROWS), like=may))
     assert "has no sheets" in refusal(load_dataset, FORMS / "clean.csv", 3, sheet="May")
+
+
+def test_the_labels_may_be_the_other_sheet(book):
+    path = book(FEATURES, *X.tolist(), Birds=[LABELS, *Y.tolist()])
+    assert_ponds(load_dataset(path, sheet="ponds", labels_file=path))
 
 
 def test_cells_keep_their_values(book):

@@ -70,6 +70,7 @@ def test_keys_that_records_lack_keep_their_place_and_inner_records_give_columns(
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.jsonl", '{"a":' * 40 + "1" + "}" * 40, "over the limit of 32 deep"),
         ("a.jsonl", "".join(f'{{"k{n}": 1}}\n' for n in range(4000)), "16,000,000 cells"),
+        ("a.txt", '__label__a text\n"__label__b more"', "line 2: each label must be one word"),
         ("a.txt", "__label__a text\n__label__ more", "line 2: each label must be one word"),
     ],
     ids=lambda value: value[:30],

@@ -228,3 +228,10 @@ def test_two_studies_in_two_folders_share_one_new_store(undisturbed, tmp_path, s
         assert "Warning" not in finish(first) + finish(second)
     one.assert_like(undisturbed)
     two.assert_like(undisturbed)
+
+
+def test_a_folder_for_snakemakes_records_that_cannot_be_written(tmp_path):
+    (tmp_path / "study.json").write_text("{}")
+    (tmp_path / ".snakemake").touch()
+    output = run(tmp_path, "--dry-run", status=1)
+    assert "Error: Snakemake cannot write to" in output and "Traceback" not in output

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -38,6 +39,18 @@ def give_up(error):
             mark_out_of_date(Path("reports", study), f"A later run could not start: {error}")
     sys.exit(f"Error in the study: {error}")
 
+
+def check_records_folder():
+    """Snakemake keeps its records here, in a dry run too, and would fail with a traceback."""
+    folder = Path(".snakemake").absolute()
+    try:
+        folder.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        sys.exit(f"Error: Snakemake cannot write to {folder}: {error.strerror}")
+
+
+check_records_folder()
 
 # There is no `configfile:` here, since Snakemake would merge its mappings into the user's.
 try:

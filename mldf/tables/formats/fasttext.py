@@ -57,12 +57,10 @@ def _table(lines: list[tuple[int, str]], request: Request, labelled: bool) -> Ta
     texts, labels = [], []
     for number, line in lines:
         parts = _LABEL.split(line)
-        for label in parts[1::2]:
-            if not label or _PREFIX in label:
-                raise InputError(
-                    f"line {number}: each label must be one word that starts with {_PREFIX}, "
-                    f"not {show(_PREFIX + label)}"
-                )
+        if not all(parts[1::2]) or any(_PREFIX in part for part in parts):
+            raise InputError(
+                f"line {number}: each label must be one word, such as {_PREFIX}sauce: {show(line)}"
+            )
         texts.append("".join(parts[::2]).strip())
         labels.append([label.removesuffix(",") for label in parts[1::2]])
     name = request.text_column or TEXT

@@ -23,7 +23,7 @@ Row = tuple[int | None, Record]  # its line, if it has one of its own
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BLANKS = re.compile(r"\s*")
+_NOT_BLANK = re.compile(r"\S")
 _MOST_DEPTH = 32
 _EXACT = 2**53  # a float holds the whole numbers up to this
 
@@ -86,7 +86,7 @@ def _document(source: Source, request: Request) -> Iterator[Row]:
 
 def _values(text: str, first_line: int = 1) -> Iterator[Any]:
     """Yield the values that follow one another in the text."""
-    position, has_escapes = _BLANKS.match(text).end(), "\\ud" in text or "\\uD" in text  # type: ignore[union-attr]
+    position, has_escapes = _after_blanks(text, 0), "\\ud" in text or "\\uD" in text
     while position < len(text):
         try:
             value, end = _DECODER.raw_decode(text, position)
@@ -94,8 +94,9 @@ def _values(text: str, first_line: int = 1) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             line, cause = first_line + error.lineno - 1, error.msg.lower().removesuffix(" at")
             fault = "it is cut short" if error.pos >= len(text.rstrip()) else cause
+            near = text[max(error.pos - 20, 0) : error.pos + 20].strip()
             raise InputError(
-                f"line {line}, character {error.colno}: not valid JSON ({fault})"
+                f"line {line}, character {error.colno}: not valid JSON ({fault}), near {show(near)}"
             ) from None
         except (RecursionError, ValueError) as error:
             line = first_line + text.count("\n", 0, position)
@@ -104,7 +105,12 @@ def _values(text: str, first_line: int = 1) -> Iterator[Any]:
                 fault = str(error) if isinstance(error, InputError) else "a number is too long"
             where = f"line {line}" if "\n" not in text else f"from line {line} on"
             raise InputError(f"{where}: {fault}") from None
-        position = _BLANKS.match(text, end).end()  # type: ignore[union-attr]
+        position = _after_blanks(text, end)
+
+
+def _after_blanks(text: str, position: int) -> int:
+    found = _NOT_BLANK.search(text, position)
+    return found.start() if found else len(text)
 
 
 def _record(pairs: list[tuple[str, Any]]) -> Record:

@@ -4,19 +4,21 @@ import datetime as dt
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 from mldf.core.errors import InputError
 from mldf.tables import limits
-from mldf.tables.cells import show, show_some
+from mldf.tables.cells import show, show_some, tidy
 from mldf.tables.frames import find_names
 from mldf.tables.reading import Request, parsing
 
 Rows = dict[int, dict[int, Any]]  # by row and column, both from 1
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384  # that the format allows
+_SAMPLE_ROWS = 20
 
 
 def sheet_rows(path: Path, request: Request) -> Rows:
@@ -50,17 +52,41 @@ def _choose_sheet(book: Any, request: Request) -> str:
         if found := find_names([request.sheet], titles):
             return found[request.sheet]
         raise InputError(f"it has no sheet {show(request.sheet)}, only {show_some(titles, 10)}")
-    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    filled = [sheet.title for sheet in visible if len(visible) == 1 or any(_cells(sheet))]
-    if len(filled) > 1 and request.usual_sheet:
-        filled = list(find_names([request.usual_sheet], filled).values()) or filled
-    if len(filled) > 1:
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    if len(sheets) > 1:
+        taken = find_names([request.taken_sheet or ""], titles).values()
+        starts = {sheet.title: _first_cells(sheet) for sheet in sheets if sheet.title not in taken}
+        titles = [title for title, cells in starts.items() if cells]
+        # Notes beside the table are no choice.
+        titles = [title for title in titles if _may_be_table(starts[title], request)] or titles
+    else:
+        titles = [sheet.title for sheet in sheets]
+    if len(titles) > 1 and request.usual_sheet:
+        titles = list(find_names([request.usual_sheet], titles).values()) or titles
+    if len(titles) > 1:
         raise InputError(
-            f"it has the sheets {show_some(filled, 10)}; give the one to read as sheet"
+            f"it has the sheets {show_some(titles, 10)}; give the one to read as sheet"
         )
-    if not filled:
+    if not titles:
         raise InputError("it has no data rows")
-    return filled[0]
+    return titles[0]
+
+
+def _first_cells(sheet: Any) -> list[Any]:
+    cells = _cells(sheet)
+    first: Any = next(cells, None)
+    return (
+        [first, *takewhile(lambda cell: cell.row < first.row + _SAMPLE_ROWS, cells)]
+        if first
+        else []
+    )
+
+
+def _may_be_table(cells: list[Any], request: Request) -> bool:
+    """Notes are one column wide, and have no heading that the caller knows."""
+    return len({cell.column for cell in cells}) > 1 or any(
+        isinstance(cell.value, str) and request.knows(tidy(cell.value)) for cell in cells
+    )
 
 
 def _cells(sheet: Any) -> Iterator[Any]:
