@@ -76,10 +76,10 @@ def main() -> None:
     means = found.groupby(np.array(ways), sort=False).mean()
     lines = [(way, f"{fall:.3f}", f"{lost:.0%}") for way, fall, lost in means.itertuples()]
     conditions = (
-        f"MLDF+ on {len(train):,} rows of netflix, and the {len({*zip(rows, labels, strict=True)})} "
-        f"labels that it gave to {N_ROWS} other rows. Explaining those took {explaining / fitting:.1f} "
-        f"times the CPU time of the fit. `python -m benchmarks.explain` writes this section. "
-        f"{machine('numpy')}"
+        f"MLDF+ on {len(train):,} rows of netflix, and the {why.groupby(['row', 'label']).ngroups} "
+        f"labels that it gave to {N_ROWS} other rows. Explaining those took "
+        f"{explaining / fitting:.1f} times the CPU time of the fit. `python -m benchmarks.explain` "
+        f"writes this section. {machine('numpy')}"
     )
     header = ["Edit", "Mean fall of the score", "Labels lost"]
     publish("explain.md", "deleting", f"{table(header, lines)}\n\n{conditions}")

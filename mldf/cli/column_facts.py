@@ -12,7 +12,7 @@ from mldf.core.matrices import Matrix
 from mldf.encoding.amounts import Amounts
 from mldf.encoding.categories import Categories
 from mldf.encoding.kinds import ColumnEncoder
-from mldf.encoding.lists import Items, look_like_lists
+from mldf.encoding.lists import Items, are_combinations
 from mldf.encoding.table import TableEncoder
 from mldf.encoding.text.column import Text
 from mldf.inspection.giveaways import find_giveaways
@@ -82,7 +82,7 @@ def _details(name: str, encoder: ColumnEncoder) -> str:
     if isinstance(encoder, Amounts):
         return f"in {show_some(encoder.units)}"
     if isinstance(encoder, Categories):
-        if len(encoder.values) > 5 and look_like_lists(encoder.values):
+        if are_combinations(encoder.values):
             return f"{len(encoder.values):,} values; some look like lists, which --lists splits"
         shown = show_some(encoder.values, 3)
         return shown if len(shown) <= 60 else count(len(encoder.values), "value")

@@ -93,7 +93,8 @@ def _subject(
     """Return an input's column, and what the row has there."""
     if name not in columns:
         column = max((c for c in table.encoders if name.startswith(part_name(c, ""))), key=len)
-        return column, name.removeprefix(part_name(column, ""))
+        part = name.removeprefix(part_name(column, ""))
+        return column, f"“{part}”" if column in table.texts else part
     cell = columns[name].iloc[row]
     if pd.isna(cell) is True:
         return name, "(missing)"
@@ -103,7 +104,7 @@ def _subject(
 
 def _marked(column: str, text: str, reasons: dict[str, Reason]) -> list[Piece]:
     """Return the text as marked words and what lies between. A long stretch loses its middle."""
-    pieces, between = [], []
+    pieces, between = list[Piece](), list[str]()
     for position, piece in enumerate(cut_at_words(text)):
         if position % 2 and (reason := reasons.get(part_name(column, piece.lower()))):
             pieces += [_shortened("".join(between)), Piece(piece, reason)]

@@ -94,7 +94,8 @@ def _order(column: pd.Series) -> bool | None:
         raise InputError(
             f"column {show(column.name)} holds dates such as {show(text)}, and none shows whether "
             "the day or the month comes first; say so with --day-first or --month-first "
-            "(day_first= in Python and in a config), or convert a frame's with pandas.to_datetime"
+            "(day_first= in Python and in a config), or convert a frame's with pandas.to_datetime. "
+            "If they are no dates, mark the column as categorical"
         )
     return None
 

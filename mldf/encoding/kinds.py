@@ -15,7 +15,7 @@ from mldf.encoding.amounts import Amounts, holds_amounts
 from mldf.encoding.categories import Categories, distinct_spellings
 from mldf.encoding.dates import DATE_KINDS, Dates, share_of_dates
 from mldf.encoding.identifiers import Identifier, is_identifier
-from mldf.encoding.lists import Items, look_like_lists
+from mldf.encoding.lists import Items, are_combinations, look_like_lists
 from mldf.encoding.numbers import holds_numbers, stored_as_numbers
 from mldf.encoding.text.column import Text, are_molecules, is_free_text
 from mldf.encoding.times import Times, are_times_of_day
@@ -90,6 +90,22 @@ def learn_column(
     return _learn_from_text(column, day_first)
 
 
+def with_combinations_split(
+    encoders: dict[str, ColumnEncoder], frame: pd.DataFrame
+) -> dict[str, ColumnEncoder]:
+    """Take categories that are combinations of items for lists, if the table has a named kind.
+
+    A table of numbers and categories alone keeps the features that mldf 0.1.0 gave it.
+    """
+    if not any(encoder.kind in NAMED_KINDS for encoder in encoders.values()):
+        return encoders
+    return encoders | {
+        name: Items.without_vocabulary(frame[name])
+        for name, each in encoders.items()
+        if isinstance(each, Categories) and not each.declared and are_combinations(each.values)
+    }
+
+
 def _holds_collections(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.StringDtype) or infer_dtype(column) == "string":
         return False
@@ -109,7 +125,7 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
         return None
     if like_key and is_identifier(column):
         return Identifier()
-    varied, dates = is_free_text(values, np.count_nonzero(codes >= 0)), share_of_dates(values)
+    varied, dates = is_free_text(values, int(np.sum(codes >= 0))), share_of_dates(values)
     if dates == 1 or (varied and dates > 0.9):
         return Dates.learn(column, day_first)  # which names any cell that is no date
     if (varied or len(values) >= _FEW_TIMES) and are_times_of_day(values):

@@ -1,5 +1,6 @@
 """Columns in which a cell lists several items, such as a film's cast."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
@@ -19,6 +20,7 @@ from mldf.tables.cells import MISSING, fold, show, tidy, usual_spellings
 from mldf.tables.frames import place
 
 _SEPARATORS = (",", "|", ";", "、", " / ")
+_PRINTED = re.compile(r"""\[(?:\s*['"{].*|[^\[\]]*)\]|\{.*\}""", re.DOTALL)  # not "[a] b [c]"
 _SAMPLE = 5000
 
 
@@ -83,7 +85,7 @@ def cell_items(column: pd.Series, separator: str) -> list[list[str]]:
 def look_like_lists(values: list[str]) -> bool:
     """Return whether these distinct texts list items. Prose has commas too, but longer clauses."""
     sample = values[:: 1 + len(values) // _SAMPLE]
-    if sum(text[0] + text[-1] in ("[]", "{}") for text in sample) > 0.9 * len(sample):
+    if sum(bool(_PRINTED.fullmatch(text)) for text in sample) > 0.9 * len(sample):
         return not any(text[0] == "{" and '":' in text for text in sample)
     if not (separator := _commonest_separator(sample)):
         return False
@@ -98,6 +100,19 @@ def look_like_lists(values: list[str]) -> bool:
         and np.mean(n_words > 5) <= 0.03
         and np.mean([counts[item] > 1 for item in listed]) >= 0.1
     )
+
+
+def are_combinations(values: list[str]) -> bool:
+    """Return whether these categories combine fewer items, as "France, Spain" does.
+
+    "Paris, Texas" does not: no state is ever a cell's first or only item.
+    """
+    if not values or not look_like_lists(values):
+        return False
+    separator = _commonest_separator(values) or ","
+    cells = [[item.strip(" []{}'\"") for item in text.split(separator)] for text in values]
+    firsts, others = {items[0] for items in cells}, {item for each in cells for item in each[1:]}
+    return len(firsts | others) < len(values) and 2 * len(firsts & others) > len(others)
 
 
 def _items(cell: Any, separator: str) -> Tags:

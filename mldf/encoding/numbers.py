@@ -37,7 +37,10 @@ def holds_numbers(column: pd.Series) -> bool:
     numeric = ~is_word | quantities(texts)
     present = codes[codes >= 0]
     if 2 * numeric[present].sum() >= len(present) or numeric.sum() > 2 * (~numeric).sum():
-        advice = ", in a column of numbers; correct or empty it, or mark the column as categorical"
+        advice = (
+            ", in a column of numbers; correct or empty it, or mark the column as categorical, "
+            "or as text or lists"
+        )
         _refuse_words(column, codes, texts, numbers, advice)
     return False
 

@@ -13,7 +13,7 @@ from mldf.core.matrices import Matrix, to_dense
 from mldf.encoding.blocks import SPARSE_KINDS, Block
 from mldf.encoding.categories import Categories
 from mldf.encoding.identifiers import Identifier
-from mldf.encoding.kinds import NAMED_KINDS, ColumnEncoder, learn_column
+from mldf.encoding.kinds import NAMED_KINDS, ColumnEncoder, learn_column, with_combinations_split
 from mldf.encoding.lists import Items
 from mldf.encoding.numbers import as_numbers
 from mldf.encoding.text.column import Text
@@ -67,7 +67,7 @@ class TableEncoder(NamedTuple):
             advice = "; to learn from its characters, mark it as text" if codes else ""
             raise InputError(f"there is no feature column{besides}{advice}")
         sentences = SentenceEncoder.find(text_encoder) if learnt.has_text and text_encoder else None
-        encoders = dict(learnt.encoders)
+        encoders = with_combinations_split(learnt.encoders, frame)
         for name, encoder in encoders.items():
             if isinstance(encoder, Items) or (isinstance(encoder, Text) and vocabularies):
                 encoders[name] = encoder = encoder.relearn(frames.column(frame, name), most_terms)
@@ -241,7 +241,8 @@ class TableEncoder(NamedTuple):
         return n_categories > _MOST_DENSE_CATEGORIES or any(k in SPARSE_KINDS for k, _ in parts)
 
     def _encode(self, frame: pd.DataFrame, used: list[str], n_threads: int) -> Matrix:
-        as_text, thin = set(frames.non_numeric(frame)), frames.is_sparse(frame) or self._is_wide()
+        as_text = set() if self.encoders.keys() >= set(used) else set(frames.non_numeric(frame))
+        thin = self._is_wide() or frames.is_sparse(frame)
         shape = len(frame), self.n_encoded
         check_shape(*shape, "features", dense=not thin)
         plain: dict[str, int] = {}

@@ -69,10 +69,9 @@ def holds_vectors(column: pd.Series) -> bool:
         vectors = [vector for vector in map(_vector, cells) if len(vector)]
     except (TypeError, ValueError):
         return False
-    if not vectors or max(map(len, vectors)) < 2:
-        return False
     has_fractions = any((np.abs(np.modf(vector)[0]) > 0).any() for vector in vectors)
-    return has_fractions or len(set(map(len, vectors))) == 1
+    lengths = set(map(len, vectors))
+    return has_fractions or (len(lengths) == 1 and lengths != {1})
 
 
 def is_cut_short(text: str) -> bool:

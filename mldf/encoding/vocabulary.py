@@ -37,8 +37,11 @@ def look_up(terms: list[str], index: dict[str, int]) -> np.ndarray:
 
 def count(rows: np.ndarray, terms: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
     """Return how often each row has each term. Terms numbered -1 are left out."""
-    known = terms >= 0
-    return sparse.csr_matrix((np.ones(np.count_nonzero(known)), (rows[known], terms[known])), shape)
+    # SciPy's way through COO takes longer than all the rest of encoding one row.
+    cells, counts = np.unique((rows * shape[1] + terms)[terms >= 0], return_counts=True)
+    starts = cells.searchsorted(np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
+    columns = (cells % max(shape[1], 1)).astype(np.int32)
+    return sparse.csr_matrix((counts.astype(float), columns, starts), shape)
 
 
 def rows_with(rows: np.ndarray, terms: np.ndarray, n_terms: int) -> np.ndarray:

@@ -39,6 +39,8 @@ def encoded(values, new=None, **options):
         ([dt.time(n % 24, n) for n in range(30)], "time"),
         (pd.to_timedelta(range(30), "h"), "duration"),
         (["25-Sep-21", "24-Sep-21"] * 20, "date"),
+        ([f"[Bug] crash on page {n} [urgent]" for n in range(30)], "text"),
+        ([[0.5], [2.0]], "vector"),
         ([[3, 17], [4], []], "list"),
         ([[0.5, 2], None, [1, 3]], "vector"),
         (["|".join(cast).replace(" ", "") for cast in CASTS], "list"),
@@ -54,6 +56,15 @@ def encoded(values, new=None, **options):
 )
 def test_each_kind_is_found(values, kind):
     assert TableEncoder.learn(frame(values)).kinds == {"c": kind, "x": "numbers"}
+
+
+def test_combinations_that_repeat_are_lists_beside_a_kind_that_the_first_release_refused():
+    colours = ["red", "red|green", "green|blue", "blue|red", "green", "blue|green"]
+    towns = [f"{town}, {state}" for town in ("Paris", "Rome", "Troy") for state in ("NY", "TX")]
+    rows = pd.DataFrame({"colour": colours * 9, "town": towns * 9})
+    assert set(TableEncoder.learn(rows).kinds.values()) == {"categories"}
+    kinds = TableEncoder.learn(rows.assign(day="2024-05-17")).kinds
+    assert kinds == {"colour": "list", "town": "categories", "day": "date"}
 
 
 def test_a_kind_that_was_said_survives_in_any_rows_until_the_column_is_converted():

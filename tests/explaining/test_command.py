@@ -59,6 +59,6 @@ def test_the_page_marks_the_words_and_keeps_text_as_text(open_page):  # noqa: F8
     money = page.locator("#row-0 section", has_text="=<i>money")
     assert money.locator("dd").inner_text() == AWKWARD
     assert "Refund" in money.locator("mark.up").all_inner_texts()
-    assert money.locator("th").first.inner_text() == "text refund"
+    assert money.locator("th").first.inner_text() == "text “refund”"
     assert "No label" in page.locator("#row-3").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") == 390

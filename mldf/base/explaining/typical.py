@@ -42,8 +42,8 @@ class Typical(NamedTuple):
         features.append(np.flatnonzero(is_single))
         values.append(np.sort(to_dense(X[:, features[-1]]), axis=0)[ranks])
         found = sparse.coo_array(np.hstack(values, dtype=float))
-        places = found.row, np.concatenate(features)[found.col]
-        return cls(sparse.csr_array((found.data, places), (N_TYPICAL, n_features)))
+        cells = found.row, np.concatenate(features)[found.col]
+        return cls(sparse.csr_array((found.data, cells), (N_TYPICAL, n_features)))
 
     def check(self, n_features: int) -> None:
         values, shape = self.values, (N_TYPICAL, n_features)

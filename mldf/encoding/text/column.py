@@ -83,7 +83,7 @@ class Text(NamedTuple):
 
 def cell_texts(column: pd.Series) -> list[str]:
     """Return each cell as text, which is empty if the cell is missing."""
-    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    cells = zip(column.tolist(), pd.isna(column.array).tolist(), strict=True)
     texts = ("" if gap else cell if type(cell) is str else as_text(cell) for cell, gap in cells)
     return ["" if text.strip() in MISSING else text[:MOST_CHARACTERS] for text in texts]
 
