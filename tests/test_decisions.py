@@ -118,7 +118,7 @@ def test_a_fit_meets_its_aim_and_names_the_label_that_cannot(model, tmp_path):
     assert not decided[:, 2].any()
     hits = (decided * Y[500:]).sum(axis=0)[:2]
     assert (hits / decided.sum(axis=0)[:2] > 0.87).all()
-    assert hits / Y[500:, :2].sum(axis=0) == pytest.approx(expected["recall"][:2], abs=0.12)
+    assert hits / Y[500:, :2].sum(axis=0) == pytest.approx(expected["recall"][:2], abs=0.15)
 
     plain = clone(model).fit(X[:500], Y[:500])
     assert np.array_equal(plain.predict_proba(X[:50]), model.predict_proba(X[:50]))

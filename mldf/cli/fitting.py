@@ -16,7 +16,10 @@ def rows_to_fit(file: str, options: dict[str, Any], settings: dict[str, dict[str
     encodes = any("text_encoder" in each for each in settings.values())
     if encodes and "text" not in data.table_encoder.kinds.values():
         raise InputError(f"{file}: --text-encoder needs a column of text; name one with --text")
+    return data
+
+
+def note_identifiers(data: Dataset, options: dict[str, Any]) -> None:
     named = (options.get("id_column"), *options.get("set_aside", ()))
     if found := [name for name in data.set_aside if name not in named]:
         note(f"Taken as identifiers, not as features: {', '.join(map(repr, found))}")
-    return data

@@ -16,6 +16,7 @@ from mldf.tables.cells import show_some
 from mldf.tables.reading import naming
 
 _MOST_COLUMNS_SHOWN = 30
+_ENCODER_FACTS = ("name", "folder", "revision", "checksum")
 
 
 def is_model_file(file: str) -> bool:
@@ -42,13 +43,14 @@ def show_model(file: str, as_json: bool) -> None:
 def _facts(model: Any) -> dict[str, Any]:
     table, source = model.table_encoder_, model.source_ or {}
     kinds, target = table.kinds, getattr(model, "target_encoder_", None)  # a scanner has none
-    like = target and Like.of(model)
+    like, encoder = target and Like.of(model), table.sentence_encoder
     return {
         "estimator": type(model).__name__,
         "parameters": {name: _plain(value) for name, value in model.get_params(False).items()},
         **{key: _plain(source.get(key)) for key in ("method", "file", "rows", "version")},
         "options": _plain(like.earlier.given) if like else {},
         "columns": {name: kinds[name] for name in table.used_names},
+        "text_encoder": encoder and {key: getattr(encoder, key) for key in _ENCODER_FACTS},
         "by_name": table.names is not None,
         "categories": table.categories,
         "identifiers": list(dict.fromkeys(like.identifiers if like else table.identifiers)),
@@ -80,6 +82,9 @@ def _print(facts: dict[str, Any]) -> None:
         lines.append(("Fitted on", f"{rows} of {facts['file']}, by mldf {facts['version']}"))
     if facts["options"]:
         lines.append(("Read with", _arguments(facts["options"])))
+    if encoder := facts["text_encoder"]:
+        place = encoder["folder"] or encoder["name"]
+        lines.append(("Needs", f"the text encoder {place}, checksum {encoder['checksum'][:12]}"))
     if facts["expected"] and facts["expected"]["aim"]:
         lines.append(("Aims at", f"a precision of {facts['expected']['aim']:g} for each label"))
     if names := facts["label_names"]:

@@ -111,6 +111,13 @@ quota_options = together(
 )
 
 
+moved_encoder_option = click.option(
+    "--text-encoder",
+    metavar="NAME",
+    help="Where the model's text encoder is, if it has moved since the fit.",
+)
+
+
 def checked_quota(top: int | None, at_least: int | None, target: "TargetEncoder") -> "Quota":
     from mldf.base.decisions import Quota
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mldf.base.classifier import decide
 from mldf.base.decisions import Quota, best_first
+from mldf.cli.inputs import saved_model
 from mldf.core.errors import InputError
 from mldf.core.progress import progress
 from mldf.datasets.dataset import Dataset
@@ -17,6 +18,15 @@ from mldf.tables.cells import show
 
 _BATCH_ROWS = 8192
 _SEPARATORS = "|;,"
+
+
+def model_to_apply(path: str, n_jobs: int, text_encoder: str | None) -> Any:
+    model = saved_model(path, n_jobs)
+    if text_encoder is None:
+        return model
+    if model.table_encoder_.sentence_encoder is None:
+        raise InputError(f"{path}: --text-encoder is only for a model that was fitted with one")
+    return model.set_params(text_encoder=text_encoder)
 
 
 def predict_rows(model: Any, data: Dataset, quota: Quota) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from mldf.base.estimator import draw_seed
 from mldf.base.inputs import float_matrix
 from mldf.cascade.explain import checked_names
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells
 from mldf.core.matrices import is_frame
 from mldf.core.progress import progress
 from mldf.encoding.labels import label_matrix
@@ -41,7 +42,7 @@ def label_dependence(
     Parameters
     ----------
     X, Y
-        Features and labels, as for `fit`.
+        Features and labels, as for `fit`. Unknown labels do not count.
     label_names
         A name for each column of Y. The default is a data frame's own, or else y1, y2, ….
     labels
@@ -71,13 +72,20 @@ def label_dependence(
         raise InputError(f"Y must be rows × labels; got shape {np.shape(Y)}.")
     own_names = [str(name) for name in Y] if is_frame(Y) else numbered("y", np.shape(Y)[1])
     names = checked_names(label_names, own_names, "label_names")
-    X, Y = float_matrix(TableEncoder.learn(X).encode(X) if is_frame(X) else X), label_matrix(Y)
+    X = float_matrix(TableEncoder.learn(X).encode(X) if is_frame(X) else X)
+    Y = label_matrix(Y, missing=True)
     check_consistent_length(X, Y)
     chosen = removal_labels(Y) if labels is None else _positions(labels, names)
     if len(chosen) < 2 or len(Y) < _LEAST_ROWS:
         raise InputError(
             f"Label dependence needs at least 2 labels and {_LEAST_ROWS} rows; "
             f"got {len(chosen)} and {len(Y)}."
+        )
+    known = known_cells(Y)
+    if known is not None and (few := [i for i in chosen if known[:, i].sum() < _LEAST_ROWS]):
+        raise InputError(
+            f"Label dependence needs each label to be known in {_LEAST_ROWS} rows, unlike "
+            f"{show_some(names[i] for i in few)}; name the others in labels."
         )
 
     random = np.random.default_rng(draw_seed(random_state))

@@ -8,18 +8,19 @@ import numpy as np
 from mldf.cascade.base import start_cascade
 from mldf.cascade.loop import HeldOut, Track, Trainer, grow
 from mldf.cascade.representation import Judge, mean_scores
+from mldf.core.gaps import known_cells, positives
 from mldf.core.matrices import Matrix
 from mldf.inspection.removal import Removal
 from mldf.learners.mldf import MLDFClassifier
-from mldf.measures import MEASURES
-from mldf.measures.values import hamming_loss
+from mldf.measures import MEASURES, find_measure
 
 MAX_REMOVAL_LABELS = 12
+_BY_LABEL = ("hamming_loss", "brier")
 
 
 def removal_labels(Y: np.ndarray) -> list[int]:
     """The most frequent labels, in the dataset's order."""
-    by_frequency = np.argsort(-Y.sum(axis=0, dtype=np.int64), kind="stable")
+    by_frequency = np.argsort(-positives(Y).sum(axis=0, dtype=np.int64), kind="stable")
     return sorted(by_frequency[:MAX_REMOVAL_LABELS].tolist())
 
 
@@ -38,6 +39,7 @@ def label_removal(
 ) -> dict[str, Any]:
     """Delete each chosen label's columns from the first representation, and train on."""
     Y_train, Y_test = Y_train[:, chosen], Y_test[:, chosen]
+    Y_train = positives(Y_train) if known_cells(Y_train) is None else Y_train
     fits = []
     for fit_seed in np.random.SeedSequence(seed).generate_state(n_fits):
         model = MLDFClassifier(random_state=int(fit_seed), n_jobs=n_jobs)
@@ -69,8 +71,8 @@ def _removal_changes(
         reseeded = replace(trainer, seed=trainer.seed + run)  # type: ignore[type-var, attr-defined]
         grow(reseeded, [track], depth, held_out)
         scores = mean_scores(track.test, n_labels)
-        brier = np.square(scores - held_out.Y).mean(axis=0)
-        return np.array([1 - hamming_loss(held_out.Y, scores), brier])
+        wrong, brier = (find_measure(name).values(held_out.Y, scores) for name in _BY_LABEL)
+        return np.array([1 - wrong, brier])
 
     deletions = [train_on(1 + label, label) for label in range(n_labels)]
     refits = [train_on(1 + n_labels + label, None) for label in range(n_labels)]

@@ -7,7 +7,6 @@ import pytest
 
 import mldf as package
 from mldf import MLDFClassifier, PCTForestClassifier, load_model
-from mldf.cli.commands import fit
 from mldf.measures import MEASURES
 from tests.cli.shell import BIRDS, FORMS, QUICK, facts, mldf, ponds, predictions, refusal
 
@@ -79,7 +78,8 @@ def test_class_values(values, classes):
 
 
 def test_the_help_offers_every_measure():
-    assert tuple(MEASURES) == fit._MEASURES
+    shown = mldf("fit", "--help").stdout
+    assert all(name in shown for name in MEASURES)
 
 
 def test_it_says_which_column_it_took_for_an_identifier():

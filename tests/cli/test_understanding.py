@@ -92,6 +92,7 @@ def test_the_seed_decides_the_dependence_of_the_chosen_labels():
         ({"label_names": ["a"]}, "must hold 4 names"),
         ({"Y": np.zeros(40)}, "rows × labels"),
         ({"Y": np.zeros((39, 4))}, "inconsistent"),
+        ({"Y": np.tile([[0, 1, np.nan], [1, 0, np.nan]], (20, 1))}, "in 20 rows, unlike 'y3'"),
         ({"n_repeats": 0}, "n_repeats"),
     ],
 )

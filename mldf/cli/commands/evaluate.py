@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mldf.cli.console import note, print_json, print_labels, print_table
-from mldf.cli.model_options import checked_quota, measures_option, quota_options
+from mldf.cli.model_options import (
+    checked_quota,
+    measures_option,
+    moved_encoder_option,
+    quota_options,
+)
 from mldf.cli.options import given_only, jobs_option, json_option, reading_options
 
 if TYPE_CHECKING:
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
     "a,b,c."
 )
 @quota_options
+@moved_encoder_option
 @reading_options
 @jobs_option
 @json_option
@@ -29,6 +35,7 @@ def evaluate(
     measures: list[str],
     top: int | None,
     at_least: int | None,
+    text_encoder: str | None,
     jobs: int,
     as_json: bool,
     **options: Any,
@@ -43,8 +50,8 @@ def evaluate(
       mldf evaluate ponds.mldf test.csv --measure micro_f1 --measure precision_at_3
       mldf evaluate ponds.mldf tagged.csv --tags birds --json
     """
-    from mldf.cli.inputs import new_rows, saved_model
-    from mldf.cli.predictions import predict_rows
+    from mldf.cli.inputs import new_rows
+    from mldf.cli.predictions import model_to_apply, predict_rows
     from mldf.cli.unlabelled import note_unlabelled, share_without_label
     from mldf.datasets.dataset import checksum
     from mldf.inspection.assessment import DEFAULT_MEASURES, assess
@@ -52,7 +59,7 @@ def evaluate(
     from mldf.tables.cells import show_some
 
     chosen = [find_measure(name) for name in measures or DEFAULT_MEASURES]
-    model = saved_model(model_file, jobs)
+    model = model_to_apply(model_file, jobs, text_encoder)
     quota = checked_quota(top, at_least, model.target_encoder_)
     data = new_rows(file, model, given_only(options), with_labels=True)
     scores, decided = predict_rows(model, data, quota)

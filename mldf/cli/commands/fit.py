@@ -72,7 +72,7 @@ def fit(
     path = writable_path(output, file, *filter(None, [options.get("labels_file")]))
 
     from mldf.cli import model_report
-    from mldf.cli.fitting import rows_to_fit
+    from mldf.cli.fitting import note_identifiers, rows_to_fit
 
     data = rows_to_fit(file, options, {method: settings})
     model = model_options.make_model(method, settings, jobs, seed)
@@ -85,6 +85,7 @@ def fit(
     with working(f"Saving {output}"):
         model.save(path)
 
+    note_identifiers(data, options)
     facts = {"model": output, "method": method, "rows": len(data.Y)}
     facts |= {"features": model.n_features_in_, "labels": model.n_labels_}
     facts |= model_report.scores_of(model)

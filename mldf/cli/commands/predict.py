@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mldf.cli.console import count, note
-from mldf.cli.model_options import checked_quota, quota_options
+from mldf.cli.model_options import checked_quota, moved_encoder_option, quota_options
 from mldf.cli.options import given_only, jobs_option, reading_options
 from mldf.cli.output import writable_path
 from mldf.core.errors import InputError
@@ -30,6 +30,7 @@ from mldf.core.errors import InputError
 @click.option(
     "--verbatim", is_flag=True, help="Put no ' before text that a spreadsheet takes for a formula."
 )
+@moved_encoder_option
 @reading_options
 @jobs_option
 def predict(
@@ -42,6 +43,7 @@ def predict(
     top: int | None,
     at_least: int | None,
     verbatim: bool,
+    text_encoder: str | None,
     jobs: int,
     **options: Any,
 ) -> None:
@@ -62,13 +64,13 @@ def predict(
         raise InputError(f"{flag} changes the decisions, which --scores leaves out; use --both")
     path = None if output == "-" else writable_path(output, model_file, file)
 
-    from mldf.cli.inputs import new_pieces, saved_model
+    from mldf.cli.inputs import new_pieces
     from mldf.cli.prediction_file import delimiter_for, write_predictions
-    from mldf.cli.predictions import PredictionTable
+    from mldf.cli.predictions import PredictionTable, model_to_apply
     from mldf.cli.unlabelled import note_unlabelled
 
     delimiter = delimiter_for(output)
-    model = saved_model(model_file, jobs)
+    model = model_to_apply(model_file, jobs, text_encoder)
     quota = checked_quota(top, at_least, model.target_encoder_)
     separator = options["tag_separator"]
     table = PredictionTable(model, quota, decisions, both or scores, as_tags, separator)

@@ -78,7 +78,7 @@ def validate(
     settings = model_options.take_settings(chosen, options)
     fit_options = model_options.fit_options(precision, options)
 
-    from mldf.cli.fitting import rows_to_fit
+    from mldf.cli.fitting import note_identifiers, rows_to_fit
     from mldf.cli.unlabelled import note_unlabelled, share_without_label
     from mldf.inspection.assessment import DEFAULT_MEASURES
     from mldf.measures import find_measure
@@ -111,6 +111,7 @@ def validate(
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
+    note_identifiers(data, options)
     for warning in validation.warnings_about(data, parts):
         note(f"Warning: {warning}")
     first = results[chosen[0]]
