@@ -4,10 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from mldf import load_model
 from mldf.base.classifier import decide
 from mldf.base.decisions import Quota, best_first
-from mldf.tracking.pyfunc import Scorer, as_bad_request
+from mldf.tracking.pyfunc import Scorer, as_bad_request, open_packaged
 
 
 def tags_column(label_names: list[str]) -> str:
@@ -42,4 +41,4 @@ class Decider(Scorer):
 
 
 def _load_pyfunc(path: str, model_config: dict[str, Any]) -> Decider:
-    return Decider(load_model(path), Quota(**model_config))
+    return Decider(open_packaged(path), Quota(**model_config))

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mldf.core.errors import InputError
 from mldf.core.files import DRAFT_PREFIX
@@ -14,8 +14,6 @@ from mldf.tracking.store import Location, locked, set_environment
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-
-    from mldf.base.decisions import Quota
 
 set_environment()
 
@@ -40,11 +38,12 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def export_model(file: Path, folder: Path, quota: "Quota") -> None:
+def export_model(file: Path, folder: Path, **choices: Any) -> None:
+    """Write the folder. The `choices` are those of `package_model`."""
     from mldf.tracking.packaging import package_model
 
     with _replacing(folder) as draft:
-        package_model(file, draft, quota=quota)
+        package_model(file, draft, **choices)
 
 
 @contextmanager
@@ -73,7 +72,7 @@ def check_name(name: str) -> None:
         )
 
 
-def register_model(file: Path, name: str, quota: "Quota", location: Location) -> str:
+def register_model(file: Path, name: str, location: Location, **choices: Any) -> str:
     """Log the model, make it the next version of `name`, and return that version's address."""
     from mldf.tracking.client import connected, open_experiment
     from mldf.tracking.packaging import package_model
@@ -86,7 +85,7 @@ def register_model(file: Path, name: str, quota: "Quota", location: Location) ->
         experiment = open_experiment(client, EXPERIMENT, location.artifact_root)
         # A logged model's name may hold fewer signs than a registered one's.
         logged = client.create_logged_model(experiment.experiment_id, name.translate(_PLAIN))
-        package_model(file, Path(scratch, "model"), quota=quota, model_id=logged.model_id)
+        package_model(file, Path(scratch, "model"), model_id=logged.model_id, **choices)
         client.log_model_artifacts(logged.model_id, str(Path(scratch, "model")))
         client.finalize_logged_model(logged.model_id, "READY")
         _ensure_registered(client, name)

@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 import warnings
+from collections.abc import Iterable
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,10 @@ from mlflow.types.schema import Array
 import mldf
 from mldf import load_model
 from mldf.base.decisions import Quota
+from mldf.encoding.text.sentences import LIBRARIES
 from mldf.tracking.deciding import tags_column
+from mldf.tracking.pyfunc import TEXT_ENCODER
 
-DECIDING_LOADER = "mldf.tracking.deciding"
 _WORKFLOW_ONLY = ("snakemake",)  # large, and no model imports it
 
 
@@ -27,6 +29,7 @@ def package_model(
     folder: Path,
     *,
     quota: Quota | None = None,
+    text_encoder: str | None = None,
     run_id: str | None = None,
     model_id: str | None = None,
 ) -> Any:
@@ -34,9 +37,13 @@ def package_model(
 
     No index holds mldf, so the folder holds a copy of its code, and pins the libraries it needs.
     With a `quota`, be it an empty one, the model returns decisions beside the scores.
+    A text encoder is copied in too; `text_encoder` says where it is, if it has moved.
     """
     estimator = load_model(file)
     encoder = estimator.table_encoder_
+    sentences = encoder.sentence_encoder
+    place = text_encoder or getattr(estimator, "text_encoder", None)
+    encoder_files = sentences.at(place or sentences.name).files() if sentences else {}
     # MLflow enforces an input schema, and none suits: `double` refuses whole numbers, and `any`
     # refuses CSV. So the model checks its own input, and the metadata list the columns.
     names = estimator.target_encoder_.names
@@ -44,7 +51,7 @@ def package_model(
     loader, params = "mldf.tracking.pyfunc", None
     if quota is not None:
         outputs.append(ColSpec(Array(DataType.string), tags_column(names)))
-        loader = DECIDING_LOADER
+        loader = "mldf.tracking.deciding"
         params = ParamSchema([ParamSpec(name, "long", 0) for name in Quota._fields])
     inputs = {"columns": encoder.used_names, "categories": encoder.categories}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
@@ -59,16 +66,19 @@ def package_model(
             model_config=None if quota is None else quota._asdict(),
             metadata={"inputs": inputs},
             # Listed, or MLflow would work them out in another process and ask a package index.
-            pip_requirements=_requirements(),
+            pip_requirements=_requirements(LIBRARIES if sentences else ()),
             mlflow_model=Model(run_id=run_id, model_id=model_id),
         )
+    for name, source in encoder_files.items():
+        (copy := folder / "data" / TEXT_ENCODER / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)
     return estimator
 
 
-def _requirements() -> list[str]:
+def _requirements(extra: Iterable[str]) -> list[str]:
     """Pin the libraries that mldf declares for every platform to their installed versions."""
     declared = (line for line in distribution("mldf").requires or () if ";" not in line)
-    names = (re.split(r"[^\w.-]", line)[0] for line in declared)
+    names = [*(re.split(r"[^\w.-]", line)[0] for line in declared), *extra]
     return [f"{name}=={version(name)}" for name in names if name not in _WORKFLOW_ONLY]
 
 

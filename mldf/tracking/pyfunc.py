@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from mlflow import MlflowException
 
 from mldf import load_model
+
+TEXT_ENCODER = "text-encoder"  # a folder
 
 
 @contextmanager
@@ -36,8 +39,14 @@ class Scorer:
         return self.model
 
 
+def open_packaged(path: str) -> Any:
+    """Return the estimator, set to use the copy of its text encoder that lies beside its file."""
+    model, folder = load_model(path), Path(path).resolve().with_name(TEXT_ENCODER)
+    return model.set_params(text_encoder=str(folder)) if folder.is_dir() else model
+
+
 def _load_pyfunc(path: str) -> Scorer:
-    return Scorer(load_model(path))
+    return Scorer(open_packaged(path))
 
 
 def _as_rows(given: Any) -> Any:

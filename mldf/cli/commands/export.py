@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from mldf.cli.console import working
-from mldf.cli.model_options import checked_quota, quota_options
+from mldf.cli.model_options import checked_quota, moved_encoder_option, quota_options
 from mldf.core.errors import InputError
 
 
@@ -22,8 +22,14 @@ from mldf.core.errors import InputError
     help="Log it to MLFLOW_TRACKING_URI, or else to mlflow.db, as the next version of NAME.",
 )
 @quota_options
+@moved_encoder_option
 def export(
-    model_file: str, output: str | None, register: str | None, top: int | None, at_least: int | None
+    model_file: str,
+    output: str | None,
+    register: str | None,
+    top: int | None,
+    at_least: int | None,
+    text_encoder: str | None,
 ) -> None:
     """Turn a saved model into an MLflow model, which can be served without mldf.
 
@@ -37,7 +43,7 @@ def export(
     if not output and register is None:
         raise click.UsageError("Give -o FOLDER, --register NAME, or both.")
 
-    from mldf.cli.inputs import saved_model
+    from mldf.cli.predictions import model_to_apply
     from mldf.tracking import export as exporting
     from mldf.tracking.store import Location
 
@@ -50,15 +56,16 @@ def export(
     if register is not None:
         exporting.check_name(register)
         location = Location.from_environment()
-    quota = checked_quota(top, at_least, saved_model(str(file), 1).target_encoder_)
+    target = model_to_apply(str(file), 1, text_encoder).target_encoder_
+    choices = {"quota": checked_quota(top, at_least, target), "text_encoder": text_encoder}
 
     if folder:
         with working(f"Writing {output}"):
-            exporting.export_model(file, folder, quota)
+            exporting.export_model(file, folder, **choices)
         click.echo(f"Wrote {output}. To serve it:\n  {_serving(str(output))}")
     if register is not None:
         with working(f"Registering {register}"):
-            address = exporting.register_model(file, register, quota, location)
+            address = exporting.register_model(file, register, location, **choices)
         click.echo(f"Registered {address} in {location}")
 
 
