@@ -34,7 +34,7 @@ Guess = tuple[np.ndarray, np.ndarray]  # scores and decisions, both (n_test, n_l
 def make_folds(data: Dataset, groups: str | None, n_folds: int, repeat: int) -> list[Fold]:
     """Return stratified folds. `groups` names a column that the dataset has set aside."""
     protocol = {"kind": "kfold", "folds": n_folds, "stratify": True}
-    splitter = Splitter(positives(data.Y), group_numbers(data, groups) if groups else None)
+    splitter = Splitter(data.Y, group_numbers(data, groups) if groups else None)
     splits = range(repeat * n_folds, (repeat + 1) * n_folds)
     return [Fold(split, *splitter.rows(protocol, split)) for split in splits]
 
@@ -60,13 +60,11 @@ def guess_by_fitting(
     make: Callable[[int], Any], fit_options: dict[str, Any], data: Dataset, fold: Fold
 ) -> Guess:
     """Fit `make(seed)` to the raw training rows, so that it learns its encoding from them alone."""
-    model, frame = make(fold.split % 2**32), data.frame
-    rows = frame.iloc[fold.train]
+    model, X = make(fold.split % 2**32), data.training_frame(fold.train)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AimWarning)  # the table by label shows it for all folds
-        X = data.table_encoder.relearn(rows).typed(rows)
         model.fit(X, data.target.take(fold.train, axis=0), **fit_options)
-    own = model.predict_proba(frame.iloc[fold.test])
+    own = model.predict_proba(data.frame.iloc[fold.test])
     # A class that no training row has is not among the model's.
     position = {name: index for index, name in enumerate(data.label_names)}
     columns = [position[name] for name in model.target_encoder_.names]
