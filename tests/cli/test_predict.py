@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from mldf import PCTForestClassifier, load_dataset, load_model
 from mldf.cli import predictions as prediction_table
 from mldf.cli.prediction_file import write_predictions
+from mldf.datasets import new_rows
 from tests.cli.shell import BIRDS, QUICK, mldf, ponds, predictions, refusal, with_tags
 
 
@@ -31,6 +32,18 @@ def test_it_writes_what_the_model_predicts(monkeypatch):
     assert np.array_equal(scores[BIRDS], model.predict_proba(test))
     assert np.array_equal(both.iloc[:, 1:], np.hstack([decided[BIRDS], scores[BIRDS]]))
     assert (decided[BIRDS] == test[BIRDS]).mean(axis=None) > 0.8
+
+
+def test_each_piece_is_written_before_the_next_is_read(monkeypatch):
+    whole = mldf("predict", "ponds.mldf", "test.csv", "--both").stdout
+    monkeypatch.setattr(new_rows, "PIECE_ROWS", 16)
+    assert mldf("predict", "ponds.mldf", "test.csv", "--both").stdout == whole
+
+    with Path("test.csv").open("a") as stream:
+        stream.write("040,deep,clay,1,0,0,0\n")
+    stopped = mldf("predict", "ponds.mldf", "test.csv", "--both", status=1)
+    assert stopped.stdout.splitlines() == whole.splitlines()[:33] and "row 41" in stopped.stderr
+    assert "row 41" in refusal("predict", "ponds.mldf", "test.csv", "-o", "out.csv")
 
 
 def test_a_file_holds_what_standard_output_does():

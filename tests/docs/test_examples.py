@@ -12,7 +12,7 @@ import pytest
 from tests.docs import examples
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SECONDS_PER_PAGE = 300  # with room for compiling
 
 

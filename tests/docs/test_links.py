@@ -10,7 +10,7 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "config/README.md",
     ROOT / "reports/published/README.md",
-    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
 ]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mldf.cli.console import count, note
+from mldf.cli.model_options import moved_encoder_option
 from mldf.cli.options import given_only, jobs_option, reading_options
 from mldf.cli.output import writable_path
 from mldf.core.errors import InputError
@@ -55,6 +56,7 @@ _PAGE_ROWS = 500
 @click.option(
     "--verbatim", is_flag=True, help="Put no ' before text that a spreadsheet takes for a formula."
 )
+@moved_encoder_option
 @reading_options
 @jobs_option
 def explain(
@@ -65,6 +67,7 @@ def explain(
     wanted: tuple[str, ...],
     n_rows: int | None,
     verbatim: bool,
+    text_encoder: str | None,
     jobs: int,
     **options: Any,
 ) -> None:
@@ -85,11 +88,12 @@ def explain(
     path = None if output == "-" else writable_path(output, model_file, file)
 
     from mldf.cli.explanation_page import cards, page
-    from mldf.cli.inputs import new_pieces, saved_model
+    from mldf.cli.inputs import new_pieces
     from mldf.cli.prediction_file import write_predictions
+    from mldf.cli.predictions import model_to_apply
     from mldf.core.files import write_text
 
-    model = saved_model(model_file, jobs)
+    model = model_to_apply(model_file, jobs, text_encoder)
     is_page = suffix in _PAGES
     rows = _FirstRows(n_rows or (_PAGE_ROWS if is_page else None))
     pieces = (
