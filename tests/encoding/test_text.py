@@ -25,7 +25,8 @@ def encoded(encoder, texts):
 
 def runs(text):
     pieces = [f" {piece} " for piece in text.lower().split()]
-    return [p[at : at + n] for p in pieces for n in range(2, 6) for at in range(len(p) - n + 1)]
+    sizes = [(p, n) for p in pieces for n in range(2, 4 if "水" in p else 6)]
+    return [p[at : at + n] for p, n in sizes for at in range(len(p) - n + 1)]
 
 
 @given(TEXTS, TEXTS)

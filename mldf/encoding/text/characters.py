@@ -4,6 +4,7 @@ Runs lie within a piece: what stands between spaces. Pieces repeat, so each dist
 into runs only once, and a sparse product adds up each row's.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,11 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from mldf.encoding import vocabulary
+from mldf.encoding.text.words import UNSPACED
 from mldf.storage import require, stored
 
 _LONGEST = 5
+_LONGEST_UNSPACED = 3  # five Chinese characters are a phrase, and hardly ever recur
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Of distinct pieces. Further rows would add few runs that are frequent enough to be kept.
-_MOST_CHARACTERS_TO_LEARN = 1_000_000
+_MOST_CHARACTERS_TO_LEARN = 600_000
 _MOST_ROWS_TO_LEARN = 50_000
 
 
@@ -84,8 +88,9 @@ def _pieces(texts: list[str], codes: bool) -> tuple[sparse.csr_matrix, list[str]
 
 def _runs(pieces: list[str], codes: bool) -> tuple[list[str], np.ndarray]:
     """Return all the pieces' runs end to end, and the piece of each."""
-    sizes = range(1 if codes else 2, _LONGEST + 1)
-    padded = (f" {piece} " for piece in pieces)
-    return vocabulary.flatten(
-        [[text[at : at + n] for n in sizes for at in range(len(text) - n + 1)] for text in padded]
-    )
+    every = []
+    for text in (f" {piece} " for piece in pieces):
+        longest = _LONGEST_UNSPACED if _UNSPACED.search(text) else _LONGEST
+        sizes = range(1 if codes else 2, longest + 1)
+        every.append([text[at : at + n] for n in sizes for at in range(len(text) - n + 1)])
+    return vocabulary.flatten(every)

@@ -13,7 +13,7 @@ from mldf.encoding import vocabulary
 from mldf.storage import require, stored
 
 # Chinese and Japanese put no spaces between words, so each of their characters is a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _LAST_MARK = 0x2000  # the living scripts that write vowels as marks come before this
 
 
@@ -23,7 +23,7 @@ def word_pattern() -> re.Pattern[str]:
     # `\w` leaves out combining marks, and would cut a Hindi or Thai word at each vowel.
     signs = map(chr, range(_LAST_MARK))
     marks = "".join(sign for sign in signs if unicodedata.category(sign).startswith("M"))
-    letters = rf"[^\W{_UNSPACED}]"
+    letters = rf"[^\W{UNSPACED}]"
     return re.compile(rf"{letters}+(?:[{marks}]+{letters}*|['’]{letters}+)*|\S")
 
 
