@@ -1,57 +1,65 @@
-"""Distances from rows to a fixed set of landmarks, a block of rows at a time."""
+"""Distances from rows to a fixed set of landmarks."""
 
-from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
-from mldf.core.jit import kernel
-from mldf.learners.plus.points import Points
-
-_BLOCK_CELLS = 1 << 21
+from mldf.learners.plus.kernels.products import SparseRows, add_manhattan, add_product
+from mldf.storage import require, stored
 
 
-def distance_blocks(
-    points: Points, landmarks: Points, manhattan: bool
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Yield slices of the rows, and their distances, (n_rows_in_slice, n_landmarks).
+class Points(NamedTuple):
+    dense: np.ndarray  # (n_rows, n_dense), float32
+    words: sparse.csr_array  # (n_rows, n_words), float32
 
-    A distance is squared Euclidean; with `manhattan`, the dense part's is Manhattan. Products are
-    taken in float64, so that a row's float32 scores do not depend on its batch.
-    """
-    by_feature = np.ascontiguousarray(landmarks.dense.T, np.float32 if manhattan else np.float64)
-    words = landmarks.words.astype(np.float64)
-    by_word = words.T.tocsr()
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.dense[rows], self.words[rows])
 
-    def squared_lengths(dense: np.ndarray, words: np.ndarray) -> np.ndarray:
-        return row_norms(words, squared=True) + (0 if manhattan else row_norms(dense, squared=True))
 
-    landmark_lengths = squared_lengths(by_feature.T, words)
-    size = max(1, _BLOCK_CELLS // len(landmarks.dense))
-    for start in range(0, len(points.dense), size):
-        rows = slice(start, start + size)
-        dense, words = points.dense[rows].astype(by_feature.dtype), points.words[rows]
-        if manhattan:
-            sums = np.zeros((len(dense), len(landmarks.dense)), np.float32)
-            _add_manhattan(dense, by_feature, sums)
-            distances = sums.astype(np.float64)
+@stored("landmarks")
+class Landmarks(NamedTuple):
+    """A distance is squared Euclidean; with `manhattan`, the dense part's is Manhattan."""
+
+    by_feature: np.ndarray  # (n_dense, n_landmarks), float32
+    by_word: sparse.csr_array  # (n_words, n_landmarks), float32
+    squared_lengths: np.ndarray  # (n_landmarks,), float32
+    manhattan: bool
+
+    @classmethod
+    def of(cls, points: Points, manhattan: bool) -> Self:
+        by_feature, by_word = np.ascontiguousarray(points.dense.T), points.words.T.tocsr()
+        return cls(by_feature, by_word, _squared_lengths(points, manhattan), manhattan)
+
+    def distances(self, points: Points, precision: type = np.float32) -> np.ndarray:
+        """Return (n_rows, n_landmarks) of float32.
+
+        With a `precision` of float64, a row's distances do not depend on the rows beside it.
+        """
+        if self.manhattan or not len(self.by_feature):
+            sums = np.zeros((len(points.dense), self.by_feature.shape[1]), np.float32)
+            add_manhattan(points.dense, self.by_feature, sums)
         else:
-            distances = (-2 * dense) @ by_feature
-        words = words.astype(np.float64)
-        if words.nnz:
-            distances -= safe_sparse_dot(2 * words, by_word, dense_output=True)
-        distances += squared_lengths(dense, words)[:, None]
-        distances += landmark_lengths
-        yield rows, np.maximum(distances, 0, out=distances)
+            sums = ((-2 * points.dense).astype(precision) @ self.by_feature).astype(np.float32, copy=False)
+        if points.words.nnz:
+            add_product(SparseRows.of(-2 * points.words), SparseRows.of(self.by_word), sums)
+        sums += _squared_lengths(points, self.manhattan)[:, None]
+        sums += self.squared_lengths
+        return np.maximum(sums, 0, out=sums)
+
+    def check(self, n_dense: int, n_words: int) -> int:
+        """Return the number of landmarks."""
+        size = len(require.numbers(self.squared_lengths, "a landmark's length", np.float32, None))
+        require.that(size, "a kernel has no landmarks")
+        require.numbers(self.by_feature, "a landmark", np.float32, n_dense, size)
+        require.sparse_matrix(self.by_word, "a landmark's words", np.float32, n_words, size)
+        require.flag(self.manhattan, "a kernel's distance")
+        return size
 
 
-@kernel
-def _add_manhattan(points: np.ndarray, by_feature: np.ndarray, sums: np.ndarray) -> None:
-    """Add the distances to `sums`, for 512 landmarks at a time so that they stay in the cache."""
-    for first in range(0, by_feature.shape[1], 512):
-        for row in range(len(points)):
-            out = sums[row, first : first + 512]
-            for feature in range(len(by_feature)):
-                value, others = points[row, feature], by_feature[feature, first : first + 512]
-                for index in range(len(out)):
-                    out[index] += abs(others[index] - value)
+def _squared_lengths(points: Points, manhattan: bool) -> np.ndarray:
+    lengths = np.zeros(len(points.dense)) if manhattan else np.square(points.dense).sum(1, float)
+    if points.words.nnz:
+        lengths += row_norms(points.words, squared=True)
+    return lengths.astype(np.float32)

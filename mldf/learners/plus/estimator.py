@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from mldf.base.parameters import COMMON_PARAMETERS, POSITIVE_INTEGER, StrOptions
 from mldf.base.stored import stored_estimator
@@ -14,10 +13,11 @@ from mldf.cascade.loop import Track, Trainer
 from mldf.cascade.representation import Judge
 from mldf.core.errors import InputError
 from mldf.core.matrices import Matrix
+from mldf.core.threads import count_threads
+from mldf.learners.plus.inputs import InputEncoder
 from mldf.learners.plus.layer import PlusTrainer
-from mldf.learners.plus.learner import TrainingRows
+from mldf.learners.plus.learner import Labels, TrainingRows
 from mldf.learners.plus.objectives import F1_MEASURES, objective_for
-from mldf.learners.plus.points import PointEncoder
 from mldf.measures import MEASURES, Measure
 from mldf.storage import require
 from mldf.trees.kernels.training import TrainingSet
@@ -68,7 +68,8 @@ class MLDFPlusClassifier(CascadeClassifier):
     }
     _measure_names = (*MEASURES, *F1_MEASURES)
     _without: str | None = None  # the part that a subclass leaves out, for an ablation
-    _bytes_per_score = 100
+    _learns_from_gaps = True
+    _bytes_per_score = 60
 
     def __init__(
         self,
@@ -91,13 +92,13 @@ class MLDFPlusClassifier(CascadeClassifier):
     def _trainer(self, X: Matrix, Y: np.ndarray, weights: np.ndarray | None, seed: int) -> Trainer:
         if len(Y) < 2:
             raise InputError(f"MLDF+ needs at least 2 training rows; got n_samples = {len(Y)}.")
-        encoder = PointEncoder.learn(X)
-        inputs = encoder.code(X)
+        n_threads = count_threads(self.n_jobs)
+        blocks = self.table_encoder_.blocks if self.table_encoder_.encoders else ()
+        encoder = InputEncoder.learn(X, blocks, n_threads)
+        inputs = encoder.code(X, n_threads)
         for_trees = TrainingSet.of(inputs.binned, Y, weights)
-        weights = np.ones(len(Y)) if weights is None else weights / weights.mean()
-        n_threads = effective_n_jobs(self.n_jobs)
-        rows = TrainingRows(inputs, for_trees, Y, weights, seed=seed, n_threads=n_threads)
-        return PlusTrainer(encoder, rows, self._without)
+        rows = TrainingRows(inputs, for_trees, Labels.of(Y, weights), 1, seed, n_threads)
+        return PlusTrainer(encoder, X.shape[1], rows, self._without)
 
     def _track(self, judge: Judge) -> Track:
         # No reuse rule: the combiner already weighs each layer against the one before.

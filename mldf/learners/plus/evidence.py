@@ -4,14 +4,15 @@ Forests and kernels weigh a word by what it does for all labels. A rare label of
 word that means nothing to the others.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from mldf.core.jit import kernel
-from mldf.learners.plus.learner import InputWidths, TrainingRows
-from mldf.learners.plus.points import Inputs
+from mldf.learners.plus.inputs import Inputs, InputWidths
+from mldf.learners.plus.learner import Fitted, TrainingRows
+from mldf.learners.plus.solvers import panels
 from mldf.storage import require, stored
 
 _PRIOR_ROWS = 5.0  # each share is smoothed by this many rows at the label's overall share
@@ -25,20 +26,23 @@ class Evidence(NamedTuple):
 
     @staticmethod
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
-        dense, words = rows.inputs.points
-        return [{}] if words.nnz > dense.size else []
+        mostly_words = rows.inputs.words.nnz > rows.inputs.dense.size
+        return [{}] if mostly_words and rows.labels.known is None else []
 
     @classmethod
-    def fit(cls, rows: TrainingRows) -> tuple[Self, np.ndarray]:
-        words, Y, weights = rows.inputs.points.words, rows.Y, rows.weights
+    def fit(cls, rows: TrainingRows) -> Fitted:
+        words, (Y, _, weights, _, prior) = rows.inputs.words, rows.labels
         by_word = sparse.csr_array((np.ones(words.nnz), words.indices, words.indptr), words.shape).T
         counts = sparse.csr_array(by_word @ sparse.csr_array(Y).multiply(weights[:, None]))
-        model = cls(counts, by_word @ weights, rows.prior)
-        return model, model._scores_without(words, np.ascontiguousarray(Y, np.uint8), weights)
+        model = cls(counts, by_word @ weights, prior)
+        return Fitted(model, model._scores_without(words, np.ascontiguousarray(Y), weights))
 
     def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
-        no_labels = np.zeros((inputs.points.words.shape[0], len(self.prior)), np.uint8)
-        return self._scores_without(inputs.points.words, no_labels, np.zeros(len(no_labels)))
+        return self.of_words(inputs.words)
+
+    def of_words(self, words: sparse.csr_array) -> np.ndarray:
+        no_labels = np.zeros((words.shape[0], len(self.prior)), np.uint8)
+        return self._scores_without(words, no_labels, np.zeros(len(no_labels)))
 
     def _scores_without(
         self, words: sparse.csr_array, Y: np.ndarray, weights: np.ndarray
@@ -46,8 +50,11 @@ class Evidence(NamedTuple):
         """Return each row's scores, with its own labels and weight taken out of the counts."""
         scores = np.zeros(Y.shape)
         layout = words.indptr, words.indices, self.counts.indptr, self.counts.indices
-        indices = tuple(array.astype(np.int64) for array in layout)
-        _highest_shares(indices, self.counts.data, self.totals, self.prior, Y, weights, scores)
+        starts, *rest = (array.astype(np.int64) for array in layout)
+        shares = self.counts.data, self.totals, self.prior
+        for rows in panels(len(Y)):
+            indices = starts[rows.start :], *rest
+            _highest_shares(indices, *shares, Y[rows], weights[rows], scores[rows])
         return scores
 
     def check(self, widths: InputWidths, n_labels: int) -> None:

@@ -1,98 +1,140 @@
-"""Kernel ridge regression, tuned and scored by leave-one-out in closed form.
+"""Kernel ridge regression with the kernel exp(−rate · distance), tuned by leave-one-out."""
 
-The kernel is exp(−rate · distance) + 1, where the 1 stands for an intercept.
-"""
-
-from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
-from mldf.learners.plus.distances import distance_blocks
-from mldf.learners.plus.learner import InputWidths, TrainingRows
-from mldf.learners.plus.leave_one_out import debias_leave_one_out
-from mldf.learners.plus.points import Inputs, Points
+from mldf.learners.plus import kernel_fits
+from mldf.learners.plus.distances import Landmarks, Points
+from mldf.learners.plus.inputs import Inputs, InputWidths
+from mldf.learners.plus.learner import Fitted, Labels, TrainingRows
+from mldf.learners.plus.solvers import panels
 from mldf.storage import require, stored
 
-MAX_EXACT_ROWS = 10_000  # above this, Nyström's approximation on random landmarks
+MAX_EXACT_ROWS = 6500  # above this, Nyström's approximation on random landmarks
 N_LANDMARKS = 3000
+_LANDMARKS_ON_SCORES = 1000  # later layers fit smooth functions, for which few are enough
 _TUNING_ROWS = 1500
+_TUNING_LABELS = 256
+_TUNING_LABELS_WITH_GAPS = 12  # each needs a fit of its own, on half as many rows
 _RATE_STEPS = range(-3, 7)  # powers of 2, over the mean distance
 _PENALTY_STEPS = range(-3, 5)  # powers of 3
 # Later layers read leave-one-out scores, whose small differences leak each row's own labels. With a
 # weak penalty the regression would fit those, look excellent in training, and fail on new rows.
 _PENALTY_STEPS_ON_SCORES = range(0, 5)
+VIEWS = ("features", "embedding", "both")
 
 
-@stored("kernel-ridge", role="plus learner")
+@stored("kernel-learner", role="plus learner")
 class KernelRidge(NamedTuple):
-    landmarks: Points  # the training rows, or a sample of them
-    manhattan: bool  # or else the squared Euclidean distance
+    view: str  # one of `VIEWS`: what it reads
+    landmarks: Landmarks  # the training rows, or a sample of them
     rate: float
     coefficients: np.ndarray  # (n_landmarks, n_labels), float32
-    prior: np.ndarray  # (n_labels,), float64
+    intercepts: np.ndarray  # (n_labels,), float64
 
     @staticmethod
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
-        dense, words = rows.inputs.points
+        _, dense, words, embedding = rows.inputs
+        # Landmarks cannot stand for many more words than themselves. The linear learners can.
+        too_wide = rows.n_rows > MAX_EXACT_ROWS and words.shape[1] > 2 * N_LANDMARKS
+        mostly_words = words.nnz >= 4 * dense.size
+        views = [] if mostly_words and too_wide else ["features"]
+        if embedding.size:
+            views += ["embedding", "both"] if views and (dense.size or words.nnz) else ["embedding"]
+        plans = [{"view": view, "manhattan": False} for view in views]
         # Among words that are present or absent the two distances are the same.
-        if rows.depth == 1 and 4 * dense.size > words.nnz:
-            return [{"manhattan": False}, {"manhattan": True}]
-        return [{"manhattan": False}]
+        if rows.depth == 1 and not mostly_words:
+            plans.append({"view": "features", "manhattan": True})
+        return plans
 
     @classmethod
-    def fit(cls, rows: TrainingRows, manhattan: bool) -> tuple[Self, np.ndarray]:
-        points, Y, weights, prior = rows.inputs.points, rows.Y, rows.weights, rows.prior
-        targets = (Y - prior).astype(np.float32)
-        shuffled = np.random.default_rng(rows.seed).permutation(len(Y))
-        some = np.sort(shuffled[:_TUNING_ROWS])
-        steps = _PENALTY_STEPS if rows.depth == 1 else _PENALTY_STEPS_ON_SCORES
-        rate, penalty = _tune(points.take(some), targets[some], weights[some], manhattan, steps)
-        exact = len(Y) <= MAX_EXACT_ROWS
-        landmarks = points if exact else points.take(np.sort(shuffled[:N_LANDMARKS]))
-        model = cls(landmarks, manhattan, rate, np.empty(0), prior)
-        solve = _solve_exactly if exact else _solve_on_landmarks
-        # A last target of all ones gives each row's sensitivity to the other rows' labels.
-        targets = np.column_stack([targets, np.ones(len(Y), np.float32)])
-        coefficients, errors = solve(_gram(model, points), targets, weights / penalty, model)
-        model = model._replace(coefficients=np.ascontiguousarray(coefficients[:, :-1], np.float32))
-        return model, debias_leave_one_out(Y - errors[:, :-1], Y, weights, 1 - errors[:, -1])
+    def fit(cls, rows: TrainingRows, view: str, manhattan: bool) -> Fitted:
+        points, labels, first = _points(rows.inputs, view), rows.labels, rows.depth == 1
+        shuffled = np.random.default_rng(rows.seed).permutation(rows.n_rows)
+        steps = _PENALTY_STEPS if first else _PENALTY_STEPS_ON_SCORES
+        rate, penalty = _tune(points, labels, shuffled, manhattan, steps)
+        n_landmarks = N_LANDMARKS if first else _LANDMARKS_ON_SCORES
+        exact = rows.n_rows <= MAX_EXACT_ROWS * n_landmarks / N_LANDMARKS
+        chosen = np.sort(shuffled[: None if exact else n_landmarks])
+        landmarks = Landmarks.of(points.take(chosen), manhattan)
+
+        def kernel(some: np.ndarray | slice) -> np.ndarray:
+            return _decay(landmarks.distances(points.take(some)), rate)
+
+        problem = kernel, labels, _ridge(penalty, labels.weights)
+        if labels.known is not None:
+            solution = kernel_fits.fit_with_gaps(*problem, chosen, rows.folds)
+        elif exact:
+            solution = kernel_fits.fit_exactly(*problem)
+        else:
+            solution = kernel_fits.fit_on_landmarks(*problem, chosen)
+        coefficients = np.ascontiguousarray(solution.coefficients, np.float32)
+        gains = None
+        if view == "embedding":
+            gains = {"embedding": np.square(points.dense.T @ labels.centred()).sum(axis=1)}
+        model = cls(view, landmarks, rate, coefficients, solution.intercepts)
+        return Fitted(model, solution.left_out, gains)
 
     def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
-        coefficients = self.coefficients.astype(np.float64)
-        blocks = self.kernel_blocks(inputs.points)
-        return np.vstack([block @ coefficients for _, block in blocks]) + self.prior
-
-    def kernel_blocks(self, points: Points) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield slices of the rows, and their kernel values, (n_rows_in_slice, n_landmarks)."""
-        for rows, distances in distance_blocks(points, self.landmarks, self.manhattan):
-            yield rows, np.exp(-self.rate * distances) + 1
+        # Sums in float64 keep a row's float32 scores from depending on its batch.
+        points, coefficients = _points(inputs, self.view), self.coefficients.astype(np.float64)
+        scores = np.empty((len(points.dense), len(self.intercepts)), np.float32)
+        for rows in panels(len(scores)):
+            distances = self.landmarks.distances(points.take(rows), np.float64)
+            scores[rows] = _decay(distances, self.rate) @ coefficients + self.intercepts
+        return scores
 
     def check(self, widths: InputWidths, n_labels: int) -> None:
-        require.valid("points", self.landmarks, widths.n_dense, widths.n_words)
-        require.flag(self.manhattan, "a kernel's distance")
+        require.that(type(self.view) is str and self.view in VIEWS, "a kernel reads nothing known")
+        n_dense, n_words = (0, 0) if self.view == "embedding" else (widths.n_dense, widths.n_words)
+        n_dense += 0 if self.view == "features" else widths.n_embedded
+        size = require.valid("landmarks", self.landmarks, n_dense, n_words)
         require.number(self.rate, "a kernel's rate")
-        shape = len(self.landmarks.dense), n_labels
-        require.numbers(self.coefficients, "a kernel's coefficient", np.float32, *shape)
-        require.numbers(self.prior, "a frequency", float, n_labels, least=0, most=1 + 1e-9)
+        require.numbers(self.coefficients, "a kernel's coefficient", np.float32, size, n_labels)
+        require.numbers(self.intercepts, "a kernel's intercept", float, n_labels)
 
 
-def _gram(model: KernelRidge, points: Points) -> np.ndarray:
-    gram = np.empty((len(points.dense), len(model.landmarks.dense)), np.float32)
-    for rows, block in model.kernel_blocks(points):
-        gram[rows] = block
-    return gram
+def _points(inputs: Inputs, view: str) -> Points:
+    if view == "features":
+        return Points(inputs.dense, inputs.words)
+    if view == "embedding":
+        return Points(inputs.embedding, inputs.words[:, :0])
+    return Points(np.hstack([inputs.dense, inputs.embedding]), inputs.words)
+
+
+def _decay(distances: np.ndarray, rate: float) -> np.ndarray:
+    """Overwrite distances with kernel values. None is so small that products are subnormal."""
+    distances *= -rate
+    return np.exp(np.maximum(distances, -20, out=distances), out=distances)
+
+
+def _ridge(penalty: float, weights: np.ndarray) -> np.ndarray:
+    return np.clip(penalty / weights, 1e-6, 1e9).astype(np.float32)
+
+
+def _tuning_sets(labels: Labels, shuffled: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return some rows and labels that are known together; with gaps, one label at a time."""
+    by_information = np.argsort(-labels.totals * labels.prior * (1 - labels.prior), kind="stable")
+    if labels.known is None:
+        return [(np.sort(shuffled[:_TUNING_ROWS]), by_information[:_TUNING_LABELS])]
+    chosen = by_information[:_TUNING_LABELS_WITH_GAPS, None]
+    sets = [(shuffled[labels.known[shuffled, one[0]]][: _TUNING_ROWS // 2], one) for one in chosen]
+    return [(rows, one) for rows, one in sets if len(rows)] or [(shuffled[:2], chosen[0])]
 
 
 def _tune(
-    points: Points, targets: np.ndarray, weights: np.ndarray, manhattan: bool, penalty_steps: range
+    points: Points, labels: Labels, shuffled: np.ndarray, manhattan: bool, penalty_steps: range
 ) -> tuple[float, float]:
     """Return a rate and a penalty, by a local grid search on the leave-one-out squared error."""
-    blocks = [block for _, block in distance_blocks(points, points, manhattan)]
-    distances = np.vstack(blocks, dtype=np.float32)
-    unit = 1 / max(float(distances.mean()), 1e-6)
+    problems = []
+    for rows, columns in _tuning_sets(labels, shuffled):
+        some = points.take(rows)
+        landmarks = Landmarks.of(some, manhattan)
+        distances = np.vstack([landmarks.distances(some.take(part)) for part in panels(len(rows))])
+        problems.append((distances, labels.centred(rows)[:, columns], labels.weights[rows]))
+    unit = 1 / max(float(problems[0][0].mean()), 1e-6)
 
     def setting(steps: tuple[int, int]) -> tuple[float, float]:
         return unit * 2.0 ** steps[0], 3.0 ** steps[1]
@@ -101,10 +143,13 @@ def _tune(
     def loss(steps: tuple[int, int]) -> float:
         if steps[0] not in _RATE_STEPS or steps[1] not in penalty_steps:
             return np.inf
-        rate, penalty = setting(steps)
-        _, errors = _solve_exactly(np.exp(-rate * distances) + 1, targets, weights / penalty)
-        # A score beyond 0 or 1, on the right side, is no error.
-        return float(weights @ np.square(errors * (errors * targets > 0)).sum(axis=1))
+        (rate, penalty), total = setting(steps), 0.0
+        for distances, targets, weights in problems:
+            gram = _decay(distances.copy(), rate)
+            _, errors = kernel_fits.leave_one_out(gram, targets, _ridge(penalty, weights))
+            # A score beyond 0 or 1, on the right side, is no error.
+            total += weights @ np.square(errors * (errors * targets > 0)).sum(axis=1)
+        return total
 
     here, best = None, (1, max(-1, penalty_steps[0]))
     while best != here:
@@ -112,49 +157,3 @@ def _tune(
         moves = (0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)
         best = min(((here[0] + a, here[1] + b) for a, b in moves), key=loss)
     return setting(best)
-
-
-def _inverse_factor(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
-    """Return L⁻¹, where LLᵀ is the matrix plus a diagonal. Overwrites the matrix."""
-    matrix[np.diag_indices(len(matrix))] += diagonal
-    factorise, invert = lapack.get_lapack_funcs(("potrf", "trtri"), (matrix,))
-    factor, failure = factorise(matrix.T, lower=True, overwrite_a=True)
-    if failure:
-        raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
-    return invert(factor, lower=True, overwrite_c=True)[0]
-
-
-def _solve_exactly(
-    gram: np.ndarray, targets: np.ndarray, precisions: np.ndarray, _: KernelRidge | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the coefficients and the leave-one-out errors, both in the shape of `targets`.
-
-    `precisions`, (n_rows,), is each row's weight over the penalty. Overwrites `gram`.
-    """
-    # The floor keeps a heavily weighted row within float32's reach.
-    inverse = _inverse_factor(gram, np.clip(1 / precisions, 2e-6 * len(gram), 1e12))
-    coefficients = inverse.T @ (inverse @ targets)
-    return coefficients, coefficients / np.einsum("ij,ij->j", inverse, inverse)[:, None]
-
-
-def _solve_on_landmarks(
-    gram: np.ndarray, targets: np.ndarray, precisions: np.ndarray, model: KernelRidge
-) -> tuple[np.ndarray, np.ndarray]:
-    """As `_solve_exactly`, by ridge regression on the whitened (n_rows, n_landmarks) kernel."""
-
-    def times(triangle: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return blas.strmm(1, triangle.astype(np.float32), rows.T, lower=True, overwrite_b=True).T
-
-    whitening = _inverse_factor(_gram(model, model.landmarks).astype(np.float64), 0.01)
-    features = times(whitening, gram)
-    scatter = np.zeros_like(whitening)
-    for start in range(0, len(features), 2048):
-        rows = slice(start, start + 2048)
-        block = features[rows] * np.sqrt(precisions[rows, None])
-        scatter += block.T @ block
-    inverse = _inverse_factor(scatter, 1.0)
-    features = times(inverse, features)
-    solution = features.T @ (targets * precisions[:, None].astype(np.float32))
-    leverage = np.minimum(precisions * np.einsum("ij,ij->i", features, features), 0.999)
-    errors = (targets - features @ solution) / (1 - leverage[:, None])
-    return whitening.T @ (inverse.T @ solution), errors

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mldf.cascade.forest_layer import check_previous_bins, gains_by_input, join_previous
+from mldf.cascade.forest_layer import check_previous_bins, join_previous
 from mldf.cascade.loop import LayerInput
+from mldf.core.progress import progress
 from mldf.core.threads import thread_map
 from mldf.learners.plus.combiner import Combiner, fit_combiner
 from mldf.learners.plus.evidence import Evidence
 from mldf.learners.plus.forests import OutOfBagForest
+from mldf.learners.plus.importances import importances
+from mldf.learners.plus.inputs import InputEncoder, Inputs, InputWidths
 from mldf.learners.plus.kernel_ridge import KernelRidge
-from mldf.learners.plus.learner import InputWidths, Learner, TrainingRows
-from mldf.learners.plus.points import Inputs, PointEncoder, Points
+from mldf.learners.plus.learner import Fitted, Learner, TrainingRows
+from mldf.learners.plus.linear import Linear
 from mldf.storage import require, stored
 from mldf.trees.binning import Bins
 
@@ -23,6 +26,7 @@ from mldf.trees.binning import Bins
 LEARNERS: dict[str, type[Learner]] = {
     "forests": OutOfBagForest,
     "kernels": KernelRidge,
+    "linear": Linear,
     "evidence": Evidence,
 }
 PARTS = (*LEARNERS, "combiner", "label corrections")
@@ -33,41 +37,40 @@ class PlusLayer(NamedTuple):
     previous_bins: Bins | None  # for the previous layer's scores
     learners: list[Learner]
     combiner: Combiner | None  # None, for the ablation, is the plain mean
+    importances: np.ndarray  # (n_features + n_previous,), float32
 
     def transform(self, inputs: Inputs, previous: np.ndarray | None, n_threads: int) -> np.ndarray:
         if self.previous_bins is not None and previous is not None:
             binned = inputs.binned.after(self.previous_bins.code(previous, n_threads))
-            inputs = Inputs(binned, _score_points(previous))
+            inputs = Inputs.of_scores(binned, previous)
         scores = [learner.scores(inputs, n_threads) for learner in self.learners]
         return self.combine(_with_previous(scores, previous))
 
     def combine(self, scores: list[np.ndarray]) -> np.ndarray:
-        combined = self.combiner.scores(scores) if self.combiner else np.mean(scores, axis=0)
-        return np.clip(combined, 0, 1).astype(np.float32)
+        return self.combiner.scores(scores) if self.combiner else np.mean(scores, 0).clip(0, 1)
 
-    def gains(self, encoder: PointEncoder) -> np.ndarray:
-        every = [each.column_gains for each in self.learners if hasattr(each, "column_gains")]
-        if not every:  # AttributeError is what `hasattr(model, "feature_importances_")` expects
-            raise AttributeError("No learner of this layer has importances.")
-        return gains_by_input(np.sum(every, axis=0), encoder.bins, self.previous_bins)
+    def gains(self, encoder: InputEncoder) -> np.ndarray:
+        return self.importances.astype(np.float64)
 
     def check(self, given: LayerInput) -> int:
-        encoder, _, n_previous, n_labels = given
-        require.that(type(encoder) is PointEncoder, "a layer of MLDF+ has another kind's encoder")
+        encoder, n_features, n_previous, n_labels = given
+        require.that(type(encoder) is InputEncoder, "a layer of MLDF+ has another kind's encoder")
         require.that(n_previous in (0, n_labels), "a layer of MLDF+ follows one of another kind")
-        n_binned = len(encoder.bins.features) + check_previous_bins(self.previous_bins, n_previous)
-        widths = InputWidths(n_binned, len(encoder.fill), int(encoder.is_word.sum()))
+        widths, n_binned = encoder.widths, check_previous_bins(self.previous_bins, n_previous)
         if n_previous:
-            widths = InputWidths(n_binned, n_dense=n_previous, n_words=0)
+            widths = InputWidths(widths.n_binned + n_binned, n_previous, 0, 0)
         for learner in require.items(self.learners, "learners"):
             require.valid("plus learner", learner, widths, n_labels)
-        require.valid("combiner", self.combiner, len(self.learners) + (n_previous > 0), n_labels)
+        require.valid("plus-combiner", self.combiner, len(self.learners) + (n_previous > 0), n_labels)
+        n_inputs = n_features + n_previous
+        require.numbers(self.importances, "an importance", np.float32, n_inputs, least=0)
         return n_labels
 
 
 @dataclass(frozen=True)
 class PlusTrainer:
-    encoder: PointEncoder
+    encoder: InputEncoder
+    n_features: int
     rows: TrainingRows  # of the first layer
     without: str | None = None  # one of `PARTS`, for an ablation
 
@@ -82,31 +85,32 @@ class PlusTrainer:
 
     def fit_layer(self, depth: int, previous: np.ndarray | None) -> tuple[PlusLayer, np.ndarray]:
         for_trees, previous_bins = join_previous(self.rows.for_trees, previous, self.n_threads)
-        points = self.rows.inputs.points if previous is None else _score_points(previous)
-        inputs = Inputs(for_trees.X, points)
+        inputs = self.rows.inputs if previous is None else Inputs.of_scores(for_trees.X, previous)
         rows = self.rows._replace(inputs=inputs, for_trees=for_trees, depth=depth)
-        kinds = [kind for name, kind in LEARNERS.items() if name != self.without]
-        fits = [partial(kind.fit, rows, **each) for kind in kinds for each in kind.plan(rows)]
         # With one thread each, the linear algebra rounds alike whatever `n_jobs` is.
         with threadpool_limits(1, "blas"):
-            fitted = thread_map(lambda fit: fit(), fits, self.n_threads)
-            scores, combiner = _with_previous([scores for _, scores in fitted], previous), None
+            fitted = self._fit_learners(rows)
+            scores, combiner = _with_previous([each.scores for each in fitted], previous), None
             if self.without != "combiner":
-                per_label = self.without != "label corrections"
-                combiner = fit_combiner(scores, rows.Y, rows.weights, per_label)
-        layer = PlusLayer(previous_bins, [learner for learner, _ in fitted], combiner)
+                combiner = fit_combiner(scores, rows.labels, self.without != "label corrections")
+        shares = importances(fitted, rows.labels, self.encoder, self.n_features, previous_bins)
+        layer = PlusLayer(previous_bins, [each.learner for each in fitted], combiner, shares)
         return layer, layer.combine(scores)
 
+    def _fit_learners(self, rows: TrainingRows) -> list[Fitted]:
+        kinds = [kind for name, kind in LEARNERS.items() if name != self.without]
+        fits = [partial(kind.fit, rows, **each) for kind in kinds for each in kind.plan(rows)]
+        with progress(None, f"Layer {rows.depth}", total=len(fits), unit="learner") as bar:
 
-def _score_points(previous: np.ndarray) -> Points:
-    """Return the points of a layer after the first, (n_rows, n_labels).
+            def run(fit: partial[Fitted]) -> Fitted:
+                fitted = fit()
+                bar.update()
+                return fitted._replace(scores=fitted.scores.astype(np.float32, copy=False))
 
-    They are the square roots of the previous layer's scores, so that distance is Hellinger's.
-    """
-    return Points.without_words(np.sqrt(previous))
+            return thread_map(run, fits, self.n_threads)
 
 
 def _with_previous(scores: list[np.ndarray], previous: np.ndarray | None) -> list[np.ndarray]:
-    """Return the combiner's inputs in float64: the previous layer counts as one more learner."""
+    """Return the combiner's inputs in float32: the previous layer counts as one more learner."""
     every = scores if previous is None else [*scores, previous]
-    return [np.asarray(each, np.float64) for each in every]
+    return [np.asarray(each, np.float32) for each in every]

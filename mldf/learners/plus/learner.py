@@ -4,8 +4,37 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from mldf.learners.plus.points import Inputs
+from mldf.core.gaps import known_cells, positives
+from mldf.learners.plus.inputs import Inputs, InputWidths
 from mldf.trees.kernels.training import TrainingSet
+
+N_FOLDS = 5
+
+
+class Labels(NamedTuple):
+    """The training rows' labels and weights."""
+
+    Y: np.ndarray  # (n_rows, n_labels), uint8: 0 where the label is unknown
+    known: np.ndarray | None  # (n_rows, n_labels), bool; None if all are
+    weights: np.ndarray  # (n_rows,), float64, with a mean of 1
+    totals: np.ndarray  # (n_labels,), float64: the weight of the rows where the label is known
+    prior: np.ndarray  # (n_labels,), float64: its frequency among those
+
+    @classmethod
+    def of(cls, Y: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """Y may hold NaN for unknown."""
+        known, Y = known_cells(Y), positives(Y)
+        weights = np.ones(len(Y)) if weights is None else weights / weights.mean()
+        totals = np.full(Y.shape[1], weights.sum())
+        if known is not None:
+            totals = np.einsum("i,ij->j", weights, known)
+        prior = np.einsum("i,ij->j", weights, Y) / np.maximum(totals, 1e-300)
+        return cls(Y, known, weights, totals, np.minimum(prior, 1))
+
+    def centred(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return these rows' labels minus their frequencies as float32, with 0 for unknown."""
+        centred = self.Y[rows] - self.prior.astype(np.float32)
+        return centred if self.known is None else centred * self.known[rows]
 
 
 class TrainingRows(NamedTuple):
@@ -13,42 +42,42 @@ class TrainingRows(NamedTuple):
 
     inputs: Inputs
     for_trees: TrainingSet  # `inputs.binned` with the labels and weights
-    Y: np.ndarray  # (n_rows, n_labels), uint8
-    weights: np.ndarray  # (n_rows,), float64, with a mean of 1
+    labels: Labels
     depth: int = 1  # of the layer
     seed: int = 0
     n_threads: int = 1
 
     @property
-    def prior(self) -> np.ndarray:
-        """Each label's weighted frequency, (n_labels,)."""
-        return np.average(self.Y, axis=0, weights=self.weights)
+    def n_rows(self) -> int:
+        return len(self.labels.Y)
+
+    @property
+    def folds(self) -> np.ndarray:
+        """Each row's fold, (n_rows,), for the learners that cannot leave out one row at a time."""
+        return np.random.default_rng(self.seed).permutation(self.n_rows) % N_FOLDS
 
 
-class InputWidths(NamedTuple):
-    """The widths of the `Inputs` that a learner from a model file will be given."""
+class Fitted(NamedTuple):
+    """What fitting a learner gives."""
 
-    n_binned: int
-    n_dense: int
-    n_words: int
+    learner: "Learner"
+    # Of the training rows, (n_rows, n_labels), float32. The combiner is fitted to these, so a
+    # row's scores must not depend on its own labels.
+    scores: np.ndarray
+    # How much it uses each column, by the name of a part of `Inputs`; for the importances.
+    gains: dict[str, np.ndarray] | None = None
 
 
 class Learner(Protocol):
-    """A fitted learner, stored with the role "plus learner".
-
-    If it has `column_gains`, (n_binned,), they count towards the model's importances.
-    """
+    """A fitted learner, stored with the role "plus learner"."""
 
     @staticmethod
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
         """Return the keyword arguments of each `fit` for this layer; none, to stay out of it."""
 
     @classmethod
-    def fit(cls, rows: TrainingRows, *settings: Any, **named: Any) -> tuple[Self, np.ndarray]:
-        """Return the learner, and its scores of the training rows, (n_rows, n_labels).
-
-        The combiner is fitted to these, so a row's scores must not depend on its own labels.
-        """
+    def fit(cls, rows: TrainingRows, *settings: Any, **named: Any) -> Fitted:
+        """Fit to the known labels."""
 
     def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
         """Return new rows' scores, (n_rows, n_labels), of about 0 to 1."""

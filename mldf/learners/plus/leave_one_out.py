@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from mldf.learners.plus.learner import Labels
+
 
 def debias_leave_one_out(
-    scores: np.ndarray, Y: np.ndarray, weights: np.ndarray, sensitivity: np.ndarray | float = 1.0
+    scores: np.ndarray, labels: Labels, sensitivity: np.ndarray | float = 1.0
 ) -> np.ndarray:
     """Return the scores, (n_rows, n_labels), plus the drop that leaving each row out causes.
 
@@ -12,6 +14,9 @@ def debias_leave_one_out(
     is weak, a combiner would learn from this that a low score means a true label. `sensitivity`,
     (n_rows,), is how far a row's score moves if all other rows' labels move by one.
     """
-    prior = np.average(Y, axis=0, weights=weights)
-    share = weights / np.maximum(weights.sum() - weights, weights)
-    return scores + (sensitivity * share)[:, None] * (Y - prior)
+    weights = labels.weights[:, None]
+    totals = labels.totals[:1] if labels.known is None else labels.totals
+    drop = labels.centred()
+    drop *= np.reshape(sensitivity, (-1, 1)) * weights / np.maximum(totals - weights, weights)
+    drop += scores
+    return drop

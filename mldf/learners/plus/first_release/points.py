@@ -1,8 +1,4 @@
-"""The two forms in which learners get rows: binned for trees, and as points for the others.
-
-Points are made from the bin codes. Those are close to ranks, so units, skew and outliers do not
-matter. A "word" is a column that has two values or is mostly zero, and is kept sparse.
-"""
+"""Rows as 0.1.0 gave them to its learners: binned, and as points made from the bin codes."""
 
 from typing import NamedTuple, Self
 
@@ -14,8 +10,6 @@ from mldf.storage import require, stored
 from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.kernels.coding import MISSING
 
-_WORD_SHARE = 0.3  # a column that is zero in all but this share of the rows is treated as a word
-
 
 @stored("points")
 class Points(NamedTuple):
@@ -25,9 +19,6 @@ class Points(NamedTuple):
     @classmethod
     def without_words(cls, dense: np.ndarray) -> Self:
         return cls(dense, sparse.csr_array((len(dense), 0), dtype=np.float32))
-
-    def take(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(self.dense[rows], self.words[rows])
 
     def check(self, n_dense: int, n_words: int) -> None:
         n_rows = len(require.numbers(self.dense, "a landmark", np.float32, None, n_dense))
@@ -41,7 +32,7 @@ class Inputs(NamedTuple):
 
 
 @stored("embedding", role="encoder")
-class PointEncoder(NamedTuple):
+class Embedding(NamedTuple):
     """Turns features into `Inputs`."""
 
     bins: Bins
@@ -49,30 +40,6 @@ class PointEncoder(NamedTuple):
     scale: np.ndarray  # (n_columns,), float32: multiplies the codes
     fill: np.ndarray  # (n_columns - n_words,), float32: the mean code, for missing values
     word_length: float  # each row's words are scaled to this norm, so long texts match short
-
-    @classmethod
-    def learn(cls, X: Matrix) -> Self:
-        bins = Bins.learn(X)
-        binned = bins.code(X)
-        n_edges = np.diff(bins.edge_spans, axis=1)[:, 0]
-        filled = (binned.dense != bins.zero_codes[: bins.n_dense]).mean(axis=0)
-        is_word = np.ones(binned.n_columns, bool)
-        is_word[: bins.n_dense] = (filled <= _WORD_SHARE) | (n_edges[: bins.n_dense] == 1)
-        scale = 1 / np.maximum(n_edges, 1)
-
-        words = _word_codes(bins, binned, is_word)
-        counts = np.bincount(words.indices, minlength=words.shape[1])
-        sizes = np.bincount(words.indices, np.abs(words.data), words.shape[1])
-        scale[is_word] = counts / np.maximum(sizes, 1)
-        mean_squared_length = np.square(words.data * scale[is_word][words.indices]).sum() / len(
-            binned.dense
-        )
-
-        codes = binned.dense[:, ~is_word[: bins.n_dense]]
-        known = codes != MISSING
-        fill = codes.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-        floats = scale.astype(np.float32), fill.astype(np.float32)
-        return cls(bins, is_word, *floats, float(np.sqrt(mean_squared_length)))
 
     def code(self, X: Matrix, n_threads: int = 1) -> Inputs:
         binned = self.bins.code(X, n_threads)

@@ -1,0 +1,40 @@
+"""The (row, label) pairs that a combiner is fitted to: all that are known, or a weighted sample."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mldf.learners.plus.learner import Labels
+from mldf.learners.plus.solvers import panels
+
+MOST_PAIRS = 200_000  # of the positive ones, and of the negative ones
+_BLOCK_CELLS = 1 << 16
+
+
+class Pairs(NamedTuple):
+    """Each array is (n_pairs,), in the order of the labels."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    y: np.ndarray  # uint8
+    weights: np.ndarray  # float64: the row's, over the pair's chance of being drawn
+
+
+def row_blocks(n_rows: int, n_labels: int) -> Iterator[slice]:
+    """Cut a matrix of scores into blocks that stay in the cache."""
+    return panels(n_rows, max(1, _BLOCK_CELLS // n_labels))
+
+
+def sample_pairs(learners: Sequence[np.ndarray], labels: Labels) -> Pairs:
+    """With many labels nearly all pairs are plain negatives, and a few of those are enough."""
+    chances = sum(np.clip(scores, 0, 1) for scores in learners) / len(learners) + 0.01
+    if labels.known is not None:
+        chances *= labels.known
+    few = np.count_nonzero(chances) <= 2 * MOST_PAIRS
+    chances *= 1e3 if few else MOST_PAIRS / chances.sum(dtype=float)
+    chances[labels.Y.view(bool)] = MOST_PAIRS / max(1, np.count_nonzero(labels.Y)) + few
+    draws = np.random.default_rng(0).random(chances.shape, np.float32)
+    columns, rows = np.nonzero((draws < chances).T)
+    weights = labels.weights[rows] / np.minimum(chances[rows, columns], 1)
+    return Pairs(rows, columns, labels.Y[rows, columns], weights)
