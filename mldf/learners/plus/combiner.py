@@ -64,7 +64,9 @@ def fit_combiner(
         problem = disagreements[:, at], pairs.y[at], pairs.weights[at], logits[at]
         own[:, label] = fit_logistic(*problem, _LABEL_PENALTY) if per_label else 0
         # A label that never varied has nothing to calibrate, and is all but certain.
-        if not labels.prior[label] and logits[at].max(initial=-np.inf) > -4 or not labels.totals[label]:
+        if (not labels.prior[label] and logits[at].max(initial=-np.inf) > -4) or not labels.totals[
+            label
+        ]:
             own[0, label] -= 5
         elif labels.prior[label] > 1 - 1e-12:
             own[0, label] += 5
@@ -108,5 +110,7 @@ def _disagreements(logits: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
     yield from (logit - mean for logit in logits)
 
 
-def _weighted_sum(weights: np.ndarray, terms: Sequence[np.ndarray] | Iterator[np.ndarray]) -> np.ndarray:
+def _weighted_sum(
+    weights: np.ndarray, terms: Sequence[np.ndarray] | Iterator[np.ndarray]
+) -> np.ndarray:
     return np.asarray(sum(weight * term for weight, term in zip(weights, terms, strict=True)))

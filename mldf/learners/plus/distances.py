@@ -41,7 +41,9 @@ class Landmarks(NamedTuple):
             sums = np.zeros((len(points.dense), self.by_feature.shape[1]), np.float32)
             add_manhattan(points.dense, self.by_feature, sums)
         else:
-            sums = ((-2 * points.dense).astype(precision) @ self.by_feature).astype(np.float32, copy=False)
+            sums = ((-2 * points.dense).astype(precision) @ self.by_feature).astype(
+                np.float32, copy=False
+            )
         if points.words.nnz:
             add_product(SparseRows.of(-2 * points.words), SparseRows.of(self.by_word), sums)
         sums += _squared_lengths(points, self.manhattan)[:, None]

@@ -41,16 +41,22 @@ class OutOfBagForest(NamedTuple):
         for part in range(n_parts):
             own = seeds[part::n_parts]
             in_bag = np.zeros((len(own), rows.n_rows), bool)
-            forest = grow_forest(rows.for_trees, growth, own, np.flatnonzero(part_of == part), rows.n_threads, in_bag)
+            forest = grow_forest(
+                rows.for_trees, growth, own, np.flatnonzero(part_of == part), rows.n_threads, in_bag
+            )
             count = (~in_bag).sum(axis=0)[:, None]
-            sums += (forest.scores(rows.inputs.binned, None, rows.n_threads, in_bag) * count).astype(np.float32)
+            sums += (
+                forest.scores(rows.inputs.binned, None, rows.n_threads, in_bag) * count
+            ).astype(np.float32)
             counts += count
             forests.append(forest)
         scores = debias_leave_one_out(sums / np.maximum(counts, 1), rows.labels)
         return Fitted(cls(forests), scores, {"binned": sum(f.column_gains for f in forests)})
 
     def scores(self, inputs: Inputs, n_threads: int = 1) -> np.ndarray:
-        return sum(f.scores(inputs.binned, n_threads=n_threads) for f in self.forests) / len(self.forests)
+        return sum(f.scores(inputs.binned, n_threads=n_threads) for f in self.forests) / len(
+            self.forests
+        )
 
     def check(self, widths: InputWidths, n_labels: int) -> None:
         for forest in require.items(self.forests, "forests"):

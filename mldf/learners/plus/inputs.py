@@ -88,7 +88,13 @@ class InputEncoder(NamedTuple):
         fill = codes.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         standard = _standardisation(X, runs("embedding"))
         return cls(
-            for_bins, bins, dense, fill.astype(np.float32), words, np.flatnonzero(embedded), *standard
+            for_bins,
+            bins,
+            dense,
+            fill.astype(np.float32),
+            words,
+            np.flatnonzero(embedded),
+            *standard,
         )
 
     @property
@@ -123,7 +129,9 @@ class InputEncoder(NamedTuple):
         require.valid("word-encoder", self.words, n_features)
         for values in (self.centre, self.scale):
             limits = {"least": -3.5e38, "most": 3.5e38}
-            require.numbers(values, "an embedding's scale", np.float32, len(self.embedded), **limits)
+            require.numbers(
+                values, "an embedding's scale", np.float32, len(self.embedded), **limits
+            )
 
 
 def _columns(X: Matrix, features: np.ndarray) -> Matrix:

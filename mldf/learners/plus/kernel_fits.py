@@ -69,7 +69,9 @@ def fit_on_landmarks(
     rounding = 2e-5 * scatter.diagonal()[:-1].mean()
     scatter[:-1, :-1] += among
     del among
-    inverse = inverse_factor(scatter, np.append(np.full(len(centre), _LANDMARK_RIDGE + rounding), 1))
+    inverse = inverse_factor(
+        scatter, np.append(np.full(len(centre), _LANDMARK_RIDGE + rounding), 1)
+    )
     solution, inverse = solve(inverse, moments).astype(np.float32), inverse.astype(np.float32)
     del scatter
     for rows in panels(len(ridge), _BLOCK_ROWS):
@@ -88,7 +90,10 @@ def fit_with_gaps(
     """Fit each label on its known rows: once without each fold, and once on them all."""
     assert labels.known is not None
     n_rows, n_labels = labels.Y.shape
-    among, exact = _gram(lambda rows: kernel(landmarks[rows]), len(landmarks)), len(landmarks) == n_rows
+    among, exact = (
+        _gram(lambda rows: kernel(landmarks[rows]), len(landmarks)),
+        len(landmarks) == n_rows,
+    )
     among += 1
     if not exact:
         whitening = inverse_factor(among.astype(float), _LANDMARK_RIDGE).astype(np.float32)
@@ -108,7 +113,9 @@ def fit_with_gaps(
     coefficients = np.empty((len(landmarks), n_labels), np.float32)
     for some in panels(n_labels, _LABELS_AT_ONCE):
         used = (fitted_on[:, :, None] & labels.known[:, None, some]).reshape(n_rows, -1)
-        duals = solve_on_subsets(times_gram, ridge, np.tile(centred[:, some], fitted_on.shape[1]), used)
+        duals = solve_on_subsets(
+            times_gram, ridge, np.tile(centred[:, some], fitted_on.shape[1]), used
+        )
         by_fit = times_gram(duals).reshape(*fitted_on.shape, -1)
         left_out[:, some] = by_fit[np.arange(n_rows), folds] + labels.prior[some]
         duals = duals.reshape(by_fit.shape)[:, -1]

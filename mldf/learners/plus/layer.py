@@ -61,7 +61,9 @@ class PlusLayer(NamedTuple):
             widths = InputWidths(widths.n_binned + n_binned, n_previous, 0, 0)
         for learner in require.items(self.learners, "learners"):
             require.valid("plus learner", learner, widths, n_labels)
-        require.valid("plus-combiner", self.combiner, len(self.learners) + (n_previous > 0), n_labels)
+        require.valid(
+            "plus-combiner", self.combiner, len(self.learners) + (n_previous > 0), n_labels
+        )
         n_inputs = n_features + n_previous
         require.numbers(self.importances, "an importance", np.float32, n_inputs, least=0)
         return n_labels

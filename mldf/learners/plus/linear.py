@@ -52,7 +52,9 @@ class Linear(NamedTuple):
             mean[:-1] *= sizes > _NEGLIGIBLE * sizes.max(axis=0, initial=0)
             return sparse.csr_array(mean / np.float32(n_folds))
 
-        weights = sparse.hstack(thread_map(fit_some, panels(n_labels, WIDTH), rows.n_threads), "csr")
+        weights = sparse.hstack(
+            thread_map(fit_some, panels(n_labels, WIDTH), rows.n_threads), "csr"
+        )
         gains = _gains(X, weights, rows.labels.prior)
         by_part = {"words": gains[: shape[1]], "dense": gains[shape[1] : -1]}
         return Fitted(cls(weights, scale), (margins + 1) / 2, by_part)
@@ -106,7 +108,9 @@ def _tune(X: SparseRows, shape: tuple[int, int], rows: TrainingRows, focus: str)
             return -np.inf
         margins = []
         for unseen in held_out:
-            batch.fit(np.setdiff1d(some, unseen), _usual_cost(len(some)) * 3.0**step, focus, rows.seed)
+            batch.fit(
+                np.setdiff1d(some, unseen), _usual_cost(len(some)) * 3.0**step, focus, rows.seed
+            )
             margins.append(batch.margins(unseen))
         order = np.argsort(-np.vstack(margins).ravel(), kind="stable")
         hits = (counted * labels.Y[cells].ravel())[order]

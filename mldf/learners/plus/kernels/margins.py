@@ -74,7 +74,9 @@ def descend(X: SparseRows, rows: np.ndarray, problem: Problem, gains: np.ndarray
 
 
 @kernel
-def multiply(X: SparseRows, rows: np.ndarray, weights: np.ndarray, squared: bool, out: np.ndarray) -> None:
+def multiply(
+    X: SparseRows, rows: np.ndarray, weights: np.ndarray, squared: bool, out: np.ndarray
+) -> None:
     """Set out[rows], (n_rows, 16), to X[rows] @ weights; with `squared`, of X's squares."""
     for row in rows:
         store(out, row, _product(X, row, weights, squared))

@@ -1,0 +1,177 @@
+"""Each learner of MLDF+ against its definition."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, sparse
+from scipy.spatial.distance import cdist
+
+from mldf.learners.plus import kernel_ridge, solvers, svm
+from mldf.learners.plus.distances import Landmarks, Points
+from mldf.learners.plus.evidence import Evidence
+from mldf.learners.plus.inputs import Inputs
+from mldf.learners.plus.kernels.products import SparseRows
+from mldf.learners.plus.learner import Labels, TrainingRows
+from mldf.learners.plus.leave_one_out import debias_leave_one_out
+from mldf.learners.plus.linear import Linear
+from tests.samples import labelled_rows
+
+seeds = st.integers(0, 2**32)
+
+
+def random_inputs(rng, n_rows, n_dense=4, n_words=9):
+    words = sparse.csr_array((rng.random((n_rows, n_words)) < 0.3).astype(np.float32))
+    dense = rng.random((n_rows, n_dense), np.float32)
+    return Inputs(None, dense, words, dense[:, :0])
+
+
+def random_labels(rng, n_rows, n_labels, hidden=0.0):
+    Y = rng.integers(0, 2, (n_rows, n_labels)).astype(np.float32)
+    Y[rng.random(Y.shape) < hidden] = np.nan
+    return Labels.of(Y, rng.uniform(0.5, 1.5, n_rows))
+
+
+@given(seeds, st.sampled_from([0, 5]), st.sampled_from([0, 9]), st.booleans())
+def test_distances_match_their_definitions(seed, n_dense, n_words, manhattan):
+    rng = np.random.default_rng(seed)
+    a, b = (Points(*random_inputs(rng, size, n_dense, n_words)[1:3]) for size in (7, 600))
+    differences = np.abs(a.dense[:, None] - b.dense) ** (1 if manhattan else 2)
+    words = np.square(a.words.toarray()[:, None] - b.words.toarray())
+    found = Landmarks.of(b, manhattan).distances(a)
+    assert np.allclose(found, differences.sum(axis=2) + words.sum(axis=2), atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 256, 600])
+def test_the_factor_in_panels_is_the_inverse_of_choleskys(size):
+    rows = np.random.default_rng(0).normal(size=(size, 20))
+    matrix = rows @ rows.T + 2 * np.eye(size)
+    inverse = solvers.inverse_factor(rows @ rows.T, 2.0)
+    assert np.allclose(inverse, np.linalg.inv(np.linalg.cholesky(matrix)))
+    assert np.allclose(solvers.solve(inverse, rows), np.linalg.solve(matrix, rows))
+    assert np.allclose(solvers.whiten(rows.T, inverse), rows.T @ inverse.T)
+
+
+def fitted_kernel(monkeypatch, on_landmarks, hidden):
+    """Return the rows, the fit, and a function that refits on some rows by the textbook."""
+    monkeypatch.setattr(kernel_ridge, "MAX_EXACT_ROWS", 20 if on_landmarks else 1000)
+    monkeypatch.setattr(kernel_ridge, "N_LANDMARKS", 15)
+    monkeypatch.setattr(kernel_ridge, "_tune", lambda *_: (0.7, 0.3))
+    monkeypatch.setattr(solvers, "_TOLERANCE", 1e-5)
+    rng = np.random.default_rng(0)
+    rows = TrainingRows(random_inputs(rng, 40, n_words=0), None, random_labels(rng, 40, 3, hidden))
+    fitted = kernel_ridge.KernelRidge.fit(rows, "features", False)
+    points, landmarks = rows.inputs.dense, fitted.learner.landmarks.by_feature.T
+    across, among = (np.exp(-0.7 * cdist(a, landmarks, "sqeuclidean")) for a in (points, landmarks))
+    gram = across + 1
+    if on_landmarks and hidden:
+        gram = gram @ np.linalg.solve(among + 1 + 0.01 * np.eye(15), gram.T)
+    elif on_landmarks:
+        across -= among.mean(axis=0)
+        gram = across @ np.linalg.solve(among + 0.01 * np.eye(15), across.T) + 1
+
+    def refit(some, targets):
+        system = gram[np.ix_(some, some)] + np.diag(0.3 / rows.labels.weights[some])
+        return gram[:, some] @ np.linalg.solve(system, targets[some])
+
+    return rows, fitted, refit
+
+
+@pytest.mark.parametrize("on_landmarks", [False, True])
+def test_leave_one_out_scores_equal_refits(on_landmarks, monkeypatch):
+    rows, fitted, refit = fitted_kernel(monkeypatch, on_landmarks, hidden=0)
+    labels, everything = rows.labels, np.arange(40)
+
+    def left_out(targets):
+        return np.array([refit(np.delete(everything, i), targets)[i] for i in everything])
+
+    scores = left_out(labels.centred()) + labels.prior
+    expected = debias_leave_one_out(scores, labels, left_out(np.ones(40)))
+    assert fitted.scores == pytest.approx(expected, abs=2e-3)
+    whole = refit(everything, labels.centred()) + labels.prior
+    assert fitted.learner.scores(rows.inputs) == pytest.approx(whole, abs=2e-3)
+
+
+@pytest.mark.parametrize("on_landmarks", [False, True])
+def test_with_gaps_a_kernel_is_fitted_to_each_labels_known_rows(on_landmarks, monkeypatch):
+    rows, fitted, refit = fitted_kernel(monkeypatch, on_landmarks, hidden=0.4)
+    labels, new = rows.labels, fitted.learner.scores(rows.inputs)
+    for label, (known, targets) in enumerate(zip(labels.known.T, labels.centred().T, strict=True)):
+        whole = refit(np.flatnonzero(known), targets) + labels.prior[label]
+        assert new[:, label] == pytest.approx(whole, abs=2e-3)
+        for unseen in rows.folds == np.arange(5)[:, None]:
+            without = refit(np.flatnonzero(known & ~unseen), targets) + labels.prior[label]
+            assert fitted.scores[unseen, label] == pytest.approx(without[unseen], abs=2e-3)
+
+
+def test_a_learner_that_knows_nothing_leaves_no_trace():
+    labels = Labels.of(labelled_rows(30)[1], np.linspace(0.5, 1.5, 30))
+    Y, weights = labels.Y, labels.weights
+    others = [np.average(np.delete(Y, i, 0), 0, np.delete(weights, i)) for i in range(30)]
+    assert np.ptp(debias_leave_one_out(np.array(others), labels), axis=0).max() < 1e-6
+
+
+@pytest.mark.parametrize("focus", ["even", "ratios"])
+@pytest.mark.parametrize("hidden", [0, 0.5])
+def test_the_svms_minimise_the_squared_hinge_on_the_known_rows(focus, hidden, monkeypatch):
+    monkeypatch.setattr(svm, "MOST_PASSES", 500)
+    monkeypatch.setattr(svm, "_TOLERANCE", 1e-11)
+    rng = np.random.default_rng(0)
+    X = (rng.random((50, 11)) * (rng.random((50, 11)) < 0.6)).astype(np.float32)
+    labels, rows = random_labels(rng, 50, 3, hidden), np.arange(40)
+    batch = svm.SvmBatch(SparseRows.of(sparse.csr_array(X)), 11, 11, labels, np.arange(3))
+    found = batch.fit(rows, 0.7, focus, 0)
+    assert batch.margins(np.arange(40, 50)) == pytest.approx(X[40:] @ found, abs=1e-5)
+    for label in range(3):
+        used = rows if labels.known is None else rows[labels.known[rows, label]]
+        y, weights, scale = labels.Y[used, label], labels.weights[used], np.ones(11)
+        if focus == "ratios":
+            amounts = weights * y, weights * (1 - y)
+            shares = [each @ (X[used] > 0) / (each.sum() + 0.5) for each in amounts]
+            smoothing = 5 / (weights.sum() + 1)
+            scale = np.log((shares[0] + smoothing) / (shares[1] + smoothing))
+
+        def loss(w, Z=X[used] * scale * (2.0 * y - 1)[:, None], weights=weights):
+            return w @ w / 2 + 0.7 * weights @ np.maximum(1 - Z @ w, 0) ** 2
+
+        best = optimize.minimize(loss, np.zeros(11)).x * scale
+        assert found[:, label] == pytest.approx(best, abs=2e-3)
+
+
+@given(seeds)
+def test_a_linear_learners_scores_are_its_weights_times_the_row(seed):
+    rng = np.random.default_rng(seed)
+    inputs, weights = random_inputs(rng, 300), rng.normal(size=(14, 7)).astype(np.float32)
+    weights *= rng.random(weights.shape) < 0.7
+    margins = np.hstack([inputs.words.toarray(), inputs.dense - 0.5]) @ weights[:-1] * 2
+    scores = Linear(sparse.csr_array(weights), 2.0).scores(inputs)
+    assert np.allclose(scores, (margins + weights[-1] + 1) / 2, atol=1e-4)
+
+
+@pytest.mark.parametrize("focus", ["even", "ratios", "refit"])
+def test_a_linear_learner_scores_its_own_rows_without_their_labels(focus):
+    """Each row has words of its own, so a learner that had seen its labels would know them."""
+    rng = np.random.default_rng(0)
+    inputs = random_inputs(rng, 300, 0)._replace(words=sparse.eye_array(300, dtype="f").tocsr())
+    labels = random_labels(rng, 300, 20)
+    fitted = Linear.fit(TrainingRows(inputs, None, labels), focus)
+    assert np.corrcoef(fitted.learner.scores(inputs).ravel(), labels.Y.ravel())[0, 1] > 0.5
+    assert abs(np.corrcoef(fitted.scores.ravel(), labels.centred().ravel())[0, 1]) < 0.06
+
+
+@given(seeds)
+def test_evidence_is_the_highest_smoothed_share_among_a_rows_words(seed):
+    rng = np.random.default_rng(seed)
+    inputs = random_inputs(rng, 15, n_words=6)
+    labels = Labels.of((rng.random((15, 4)) < 0.2).astype(np.uint8), rng.uniform(0.5, 2, 15))
+    model, left_out, _ = Evidence.fit(TrainingRows(inputs, None, labels))
+    present, weights = inputs.words.toarray(), labels.weights
+
+    def strongest(row, weights):
+        counted = present[:, present[row] > 0].T * weights
+        shares = (counted @ labels.Y + 5 * model.prior) / (counted.sum(axis=1, keepdims=True) + 5)
+        return shares.max(axis=0) if len(shares) else model.prior
+
+    for row in range(15):
+        assert model.scores(inputs)[row] == pytest.approx(strongest(row, weights))
+        assert left_out[row] == pytest.approx(strongest(row, weights * (np.arange(15) != row)))
