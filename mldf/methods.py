@@ -41,8 +41,9 @@ METHODS = {
         _recipe("mldf.MLDFClassifier", feature_reuse=None),
     ),
     "mldf-plus": Method(
-        "MLDF+: forests and kernel learners, joined into calibrated scores",
+        "MLDF+: forests, kernels and linear learners, joined into calibrated scores",
         _recipe("mldf.MLDFPlusClassifier"),
+        revision=2,
     ),
     "mldf-scan": Method(
         "Multi-label deep forest after multi-grained scanning",

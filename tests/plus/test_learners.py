@@ -61,7 +61,8 @@ def fitted_kernel(monkeypatch, on_landmarks, hidden):
     rng = np.random.default_rng(0)
     rows = TrainingRows(random_inputs(rng, 40, n_words=0), None, random_labels(rng, 40, 3, hidden))
     fitted = kernel_ridge.KernelRidge.fit(rows, "features", False)
-    points, landmarks = rows.inputs.dense, fitted.learner.landmarks.by_feature.T
+    centre, by_feature, *_ = fitted.learner.landmarks
+    points, landmarks = rows.inputs.dense, by_feature.T + centre
     across, among = (np.exp(-0.7 * cdist(a, landmarks, "sqeuclidean")) for a in (points, landmarks))
     gram = across + 1
     if on_landmarks and hidden:

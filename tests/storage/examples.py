@@ -105,6 +105,7 @@ EXAMPLES = {
     "gcforest": (lambda: _gcforest(max_layers=2), classes),
     "gcforest-scanning": (lambda: _gcforest(windows=range(2, 4), max_layers=2), classes),
     "mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
+    "linear-mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
     "scanner": (_scanner, table),
     "ecc": (lambda: ECC(n_chains=2, random_state=0), frames),
     "ecc-forests": (lambda: ECC(_forest(1), n_chains=1, random_state=0), words),

@@ -192,10 +192,17 @@ FAULTS = {
         "encoder has no column": lambda m: put(m.table_encoder_.encoders, "absent", None),
     },
     "mldf-plus": {
+        "combiner's weight": lambda m: second(m).kernels.append(second(m).kernels[0]),
+        "in place of the kernel-ridge": lambda m: put(second(m).kernels, 0, m._encoder),
+        "landmark": lambda m: put(second(m).kernels, 0, m._stages[0].layer.kernels[0]),
+    },
+    "linear-mldf-plus": {
         "combiner's weight": lambda m: second(m).learners.pop(),
         "in place of the plus learner": lambda m: put(second(m).learners, 0, m._encoder),
         "landmark": lambda m: put(second(m).learners, 1, m._stages[0].layer.learners[2]),
         "words' counts": lambda m: put(second(m).learners, 1, m._stages[0].layer.learners[-1]),
+        "linear weight": lambda m: put(second(m).learners, 1, m._stages[0].layer.learners[-2]),
+        "a group is out of range": lambda m: put(m._encoder.words.groups, 0, 1),
     },
     "ecc": {
         "chain lacks a label": lambda m: put(m._orders, 0, 0),

@@ -28,7 +28,7 @@ class Combiner(NamedTuple):
     own: np.ndarray  # (1 + n_learners, n_labels), float32: each label's intercept and weights
 
     def scores(self, learners: Sequence[np.ndarray]) -> np.ndarray:
-        """Return probabilities, given each learner's scores. All are (n_rows, n_labels), float32."""
+        """Return probabilities from each learner's scores. All are (n_rows, n_labels), float32."""
         scores = np.empty_like(learners[0])
         for rows in row_blocks(*scores.shape):
             terms = _terms([each[rows] for each in learners], self.prior)

@@ -22,6 +22,7 @@ class Points(NamedTuple):
 class Landmarks(NamedTuple):
     """A distance is squared Euclidean; with `manhattan`, the dense part's is Manhattan."""
 
+    centre: np.ndarray  # (n_dense,), float32: taken off all rows, so that less is lost to rounding
     by_feature: np.ndarray  # (n_dense, n_landmarks), float32
     by_word: sparse.csr_array  # (n_words, n_landmarks), float32
     squared_lengths: np.ndarray  # (n_landmarks,), float32
@@ -29,14 +30,17 @@ class Landmarks(NamedTuple):
 
     @classmethod
     def of(cls, points: Points, manhattan: bool) -> Self:
+        centre = points.dense.mean(axis=0, dtype=float).astype(np.float32)
+        points = Points(points.dense - centre, points.words)
         by_feature, by_word = np.ascontiguousarray(points.dense.T), points.words.T.tocsr()
-        return cls(by_feature, by_word, _squared_lengths(points, manhattan), manhattan)
+        return cls(centre, by_feature, by_word, _squared_lengths(points, manhattan), manhattan)
 
     def distances(self, points: Points, precision: type = np.float32) -> np.ndarray:
         """Return (n_rows, n_landmarks) of float32.
 
         With a `precision` of float64, a row's distances do not depend on the rows beside it.
         """
+        points = Points(points.dense - self.centre, points.words)
         if self.manhattan or not len(self.by_feature):
             sums = np.zeros((len(points.dense), self.by_feature.shape[1]), np.float32)
             add_manhattan(points.dense, self.by_feature, sums)
@@ -54,6 +58,7 @@ class Landmarks(NamedTuple):
         """Return the number of landmarks."""
         size = len(require.numbers(self.squared_lengths, "a landmark's length", np.float32, None))
         require.that(size, "a kernel has no landmarks")
+        require.numbers(self.centre, "the landmarks' centre", np.float32, n_dense)
         require.numbers(self.by_feature, "a landmark", np.float32, n_dense, size)
         require.sparse_matrix(self.by_word, "a landmark's words", np.float32, n_words, size)
         require.flag(self.manhattan, "a kernel's distance")

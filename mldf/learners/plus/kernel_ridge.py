@@ -134,7 +134,9 @@ def _tune(
         landmarks = Landmarks.of(some, manhattan)
         distances = np.vstack([landmarks.distances(some.take(part)) for part in panels(len(rows))])
         problems.append((distances, labels.centred(rows)[:, columns], labels.weights[rows]))
-    unit = 1 / max(float(problems[0][0].mean()), 1e-6)
+    # The floors keep a rate from magnifying rounding errors, where the rows are all but alike.
+    floor = max(0.05 * float(landmarks.squared_lengths.mean()), 1e-6)
+    unit = 1 / max(float(problems[0][0].mean()), floor)
 
     def setting(steps: tuple[int, int]) -> tuple[float, float]:
         return unit * 2.0 ** steps[0], 3.0 ** steps[1]
