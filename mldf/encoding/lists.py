@@ -93,12 +93,14 @@ def look_like_lists(values: list[str]) -> bool:
     counts = Counter(item for items in cells for item in set(items))
     listed = [item for items in cells if len(items) > 1 for item in items]
     n_words = np.array([len(item.split()) for item in counts.elements()])
+    recur = np.mean([counts[item] > 1 for item in listed]) >= 0.1
+    are_many_names = len(listed) >= 4 * len(sample) and n_words.mean() <= 2.5
     return bool(
         sum(len(items) > 1 for items in cells) >= 0.05 * len(sample)
         and sum(text[-1] in ".?!。？！" for text in sample) < 0.3 * len(sample)
         and n_words.mean() <= 3
         and np.mean(n_words > 5) <= 0.03
-        and np.mean([counts[item] > 1 for item in listed]) >= 0.1
+        and (recur or are_many_names)
     )
 
 

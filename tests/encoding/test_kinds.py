@@ -40,6 +40,7 @@ def encoded(values, new=None, **options):
         (pd.to_timedelta(range(30), "h"), "duration"),
         (["25-Sep-21", "24-Sep-21"] * 20, "date"),
         ([f"[Bug] crash on page {n} [urgent]" for n in range(30)], "text"),
+        ([", ".join(f"Ann Li{n}{k}" for k in "abcde") for n in range(30)], "list"),
         ([[0.5], [2.0]], "vector"),
         ([[3, 17], [4], []], "list"),
         ([[0.5, 2], None, [1, 3]], "vector"),

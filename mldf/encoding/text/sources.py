@@ -51,7 +51,10 @@ class Source(NamedTuple):
 
     def needed(self, name: str) -> Path:
         if (path := self.file(name)) is None:
-            raise InputError(f"the text encoder {show(self.name)} is missing its file {name}")
+            where = self.folder or "the hub's copy; with HF_HUB_OFFLINE, only the cache counts"
+            raise InputError(
+                f"the text encoder {show(self.name)} is missing its file {name} in {where}"
+            )
         return path
 
     def settings(self, name: str) -> dict[str, Any]:
