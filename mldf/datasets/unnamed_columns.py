@@ -14,7 +14,7 @@ from mldf.tables.reading import FileInfo
 
 
 def is_numbered(names: list[str], prefix: str) -> bool:
-    return all(re.fullmatch(prefix + r"\d+", name) for name in names)
+    return all(map(re.compile(prefix + r"\d+").fullmatch, names))
 
 
 def names_by_position(

@@ -119,3 +119,11 @@ def test_the_shape_of_a_parquet_file_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 5)
     pq.write_table(pa.table({"x": X[:, 0], "y": Y[:, 0]}), tmp_path / "a.parquet")
     assert "6 rows of 2 columns" in refusal(load_dataset, tmp_path / "a.parquet", labels=1)
+
+
+def test_one_row_may_have_as_many_features_as_its_model(tmp_path, monkeypatch):
+    monkeypatch.setitem(limits.ANY_SIZE, "features", 1000)
+    wide = "0 " + " ".join(f"{n}:1" for n in range(50, 5001, 50)) + "\n1 1:1\n"
+    like, one = load_dataset(write(tmp_path / "a.svm", wide)), write(tmp_path / "b.svm", "0 4999:2")
+    assert "the limit is 100 for each value" in refusal(load_dataset, one)
+    assert load_dataset(one, like=like).X.indices.tolist() == [4998]

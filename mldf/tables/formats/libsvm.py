@@ -26,6 +26,7 @@ _SIZES = re.compile(r"\s*(\d{1,30})\s+(\d{1,30})\s+(\d{1,30})\s*", re.ASCII)
 _ROW = re.compile(r"\s*+([-+\d]++(,\s?[-+\d]++)*+\s++)?(\d++:[^\s,]++\s*+)++(#.*)?")
 _ROW_WITH_WORDS = re.compile(r"\s*+([^\s:]++\s++)++(\d++:[^\s,:]++\s*+){2,}+(#.*)?")
 _LABELS = re.compile(r"\s*+\d++(,\s*+\d++)++(?!:)")
+_FEATURES_PER_PIECE = 50_000
 
 Row = tuple[int, str]  # with its line
 Parsed = tuple[sparse.csr_matrix, list[tuple[float, ...]]]
@@ -51,6 +52,8 @@ def read(source: Source, request: Request) -> Table:
 
 def pieces(source: Source, request: Request, n_rows: int) -> Iterator[Table]:
     """Any row may show that the numbers start at 0, so the file is read twice."""
+    # Each piece costs time for every feature, and its rows are sparse.
+    n_rows *= 1 + (request.n_features or 0) // _FEATURES_PER_PIECE
     table = _Table(source, n_rows)
     for rows in batched(table.rows(), n_rows):
         table.survey(rows)
