@@ -1,4 +1,4 @@
-# `make regression` compares this study with reports/regression-baseline.csv.
+# `make regression` compares this study and regression-text.yaml with reports/regression-baseline.csv.
 study: regression
 repeats: 1
 protocol: {kind: holdout, train_share: 0.5}

@@ -1,4 +1,4 @@
-# Text, mixed columns and unknown labels: MLDF+ beside linear models on the same features.
+# Text, mixed columns and unknown labels: MLDF+ beside a linear model on the same features.
 study: text
 title: Learning from text and mixed tables
 reference: mldf-plus
@@ -17,10 +17,16 @@ methods:
     estimator: sklearn.pipeline.Pipeline
     params:
       steps:
-        - [fill, {estimator: sklearn.impute.SimpleImputer}]
+        # Years and tf-idf come on different scales, and the model takes no missing value.
+        - [fill, {estimator: sklearn.impute.SimpleImputer, params: {strategy: constant}}]
         - [scale, {estimator: sklearn.preprocessing.MaxAbsScaler}]
-        - [model, {estimator: sklearn.linear_model.LogisticRegression, params: {solver: liblinear}}]
-    per_label: true
+        - [weigh, {estimator: sklearn.feature_extraction.text.TfidfTransformer}]
+        - - model
+          - estimator: sklearn.multiclass.OneVsRestClassifier
+            params:
+              estimator:
+                estimator: sklearn.linear_model.LogisticRegression
+                params: {C: 30, solver: liblinear, dual: true, max_iter: 1000}
   # With the extra `text`, a pretrained encoder can join in. It is downloaded once.
   # - name: mldf-plus-minilm
   #   method: mldf-plus

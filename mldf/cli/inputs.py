@@ -20,6 +20,7 @@ from mldf.tables.reading import naming
 _AS_TYPED = {
     "; give labels (": "; give --labels (",
     ") or tags (": "), --target or --tags (",
+    "set missing_labels": "give --missing-labels",
     "to read as sheet": "to read with --sheet",
     "leave sheet out": "leave --sheet out",
 }

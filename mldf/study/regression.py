@@ -99,13 +99,13 @@ def table(cells: list[Cell], baseline: Scores, scores: Scores) -> str:
 
 
 @click.command()
-@click.argument("folder", type=Path)
+@click.argument("folders", type=Path, nargs=-1, required=True)
 @click.argument("baseline_file", type=Path)
 @click.option("--accept", is_flag=True, help="Write the study's scores to the baseline.")
-def main(folder: Path, baseline_file: Path, accept: bool) -> None:
-    """Compare the study in FOLDER with BASELINE_FILE."""
+def main(folders: tuple[Path, ...], baseline_file: Path, accept: bool) -> None:
+    """Compare the studies in FOLDERS with BASELINE_FILE."""
     try:
-        scores = study_scores(folder)
+        scores = {cell: value for each in folders for cell, value in study_scores(each).items()}
     except InputError as error:
         raise click.ClickException(str(error)) from None
     baseline, revisions = read_baseline(baseline_file)

@@ -9,7 +9,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import mldf
+from mldf.datasets.catalogue import CATALOGUE
 from mldf.study import store
+from mldf.study.config import load_config
+from mldf.study.config_files import DEFAULT_CONFIG
 from mldf.study.fingerprints import method_code
 from mldf.study.prepared import read_prepared
 from mldf.study.reading import read_entry
@@ -225,3 +228,14 @@ def test_stratification_spreads_the_few_known_cells_of_both_values():
     for split in range(10):
         _, test = Splitter(Y).rows({"kind": "kfold", "folds": 5, "stratify": True}, split)
         assert sorted(Y[test[test < 10], 0]) == [0, 1] and len(test) == 40
+
+
+def test_the_shipped_study_of_text_has_a_peer_that_takes_every_kind_of_table():
+    write_notes()
+    write_gaps()
+    shipped = load_config([DEFAULT_CONFIG.with_name("text.yaml")])
+    assert set(shipped.datasets) == {name for name in CATALOGUE if CATALOGUE[name].has_text}
+    for result in run_study(
+        datasets=[NOTES, GAPS], methods=shipped.written["methods"][1:]
+    ).comparison:
+        assert result.scores["macro_auc"] > 0.7
