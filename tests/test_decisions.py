@@ -92,6 +92,25 @@ def test_a_threshold_finds_the_most_rows_that_the_aim_allows(seed, aim, margin):
         assert np.array_equal(known & (column > threshold), wanted)
 
 
+@given(st.integers(0, 1000))
+def test_the_highest_aim_is_just_reached(seed):
+    rng = np.random.default_rng(seed)
+    (Y, scores), weights = calibrated(rng, 60, 1), rng.random(60) + 0.1
+    Y[0] = 1
+    (most,) = Expectation.of(0.9, np.ones(1), Y, scores, weights).highest_aims
+    assert thresholds_for(most - 1e-6, Y, scores, weights) < NEVER
+    assert thresholds_for(most + 1e-6, Y, scores, weights) == NEVER
+
+
+@pytest.mark.filterwarnings("ignore:.*(unknown|cannot reach)")
+def test_only_known_labels_set_a_threshold():
+    X, Y = labelled_rows(900, n_features=3, n_labels=3, noise=0.2)
+    hidden = np.random.default_rng(0).random(Y.shape) < [0.6, 0.6, 1]
+    model = clone(MODELS[-1]).fit(X, np.where(hidden, np.nan, Y), precision=0.8)
+    assert list(model.expected_["reached"]) == [True, True, False]
+    assert model.expected_["recall"][:2].min() > 0.8
+
+
 def test_the_aim_holds_on_new_rows_where_a_bare_cut_falls_short():
     rng = np.random.default_rng(0)
     few, new = calibrated(rng, 300, 200), calibrated(rng, 3000, 200)

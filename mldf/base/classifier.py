@@ -167,7 +167,8 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def expected_(self) -> "DataFrame":
         """Each label's threshold, with the precision and recall that it gave out of fold.
 
-        After a fit with `precision`, the column `reached` says whether the label can meet it.
+        After a fit with `precision`, `reached` says whether the label can meet it, and
+        `highest_aim` what it could meet.
         """
         from pandas import DataFrame, Index
 

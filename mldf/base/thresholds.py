@@ -4,6 +4,7 @@ Both come from out-of-fold scores: each training row's, by learners that were no
 `Y` and `scores` are (n_rows, n_labels), and `Y` may have gaps. `weights` is (n_rows,) or None.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -31,31 +32,45 @@ def thresholds_for(
     margin: float = MARGIN,
 ) -> np.ndarray:
     """Return each label's threshold, (n_labels,): the most recall at this precision, or NEVER."""
-    weights = np.ones(len(Y)) if weights is None else weights / weights.max()
-    true, known = positives(Y), known_cells(Y)
-    thresholds = np.empty(Y.shape[1])
-    for label in range(Y.shape[1]):
-        rows = slice(None) if known is None else known[:, label]
-        columns = true[rows, label], scores[rows, label], weights[rows]
-        thresholds[label] = _best_cut(aim, *columns, margin)
-    return thresholds
+    return np.array([cuts.best(aim, margin) for cuts in _Cuts.of_each_label(Y, scores, weights)])
 
 
-def _best_cut(
-    aim: float, true: np.ndarray, scores: np.ndarray, weights: np.ndarray, margin: float
-) -> float:
-    order = np.argsort(-scores, kind="stable")
-    scores, weights = scores[order], weights[order]
-    hits, predicted = np.cumsum(weights * true[order]), np.cumsum(weights)
-    error = _standard_error(aim, np.cumsum(weights**2))
-    below = np.append(scores[1:], 0)[: len(scores)]
-    meets = hits - aim * predicted >= margin * error - 1e-9 * predicted
-    cuts = np.flatnonzero(meets & (scores > below))  # tied rows go together
-    if not len(cuts):
-        return NEVER
-    best = cuts[hits[cuts].argmax()]  # the first: going lower would add only wrong rows
-    last, first_out = scores[best], below[best]
-    return float(min((last + first_out) / 2, np.nextafter(last, 0)))
+class _Cuts(NamedTuple):
+    """One label's possible thresholds, from high to low, and sums over the rows above each."""
+
+    thresholds: np.ndarray
+    hits: np.ndarray
+    predicted: np.ndarray
+    squared_weights: np.ndarray
+
+    @classmethod
+    def of_each_label(
+        cls, Y: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
+    ) -> Iterator[Self]:
+        weights = np.ones(len(Y)) if weights is None else weights / weights.max()
+        true, known = positives(Y), known_cells(Y)
+        for label, column in enumerate(scores.T):
+            rows = np.argsort(-column, kind="stable")
+            rows = rows if known is None else rows[known[rows, label]]
+            last_in, weight = column[rows], weights[rows]
+            first_out = np.append(last_in, 0)[1:]
+            between = np.minimum((last_in + first_out) / 2, np.nextafter(last_in, 0))
+            sums = np.cumsum([weight * true[rows, label], weight, weight**2], axis=1)
+            ends_a_tie = last_in > first_out
+            yield cls(between[ends_a_tie], *sums[:, ends_a_tie])
+
+    def best(self, aim: float, margin: float) -> float:
+        spare = self.hits - aim * self.predicted + 1e-9 * self.predicted
+        good = np.flatnonzero(spare >= margin * _standard_error(aim, self.squared_weights))
+        # The first of those with the most hits, since going lower would add only wrong rows.
+        return self.thresholds[good[self.hits[good].argmax()]] if len(good) else NEVER
+
+    def highest_aim(self) -> float:
+        """Return the largest lower end of Wilson's interval, which `best` compares the aim to."""
+        share, spread = self.hits / self.predicted, MARGIN**2 * self.squared_weights
+        spread = ratio(spread, self.predicted**2)
+        reach = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+        return float(np.nanmax((share + spread / 2 - reach) / (1 + spread), initial=0))
 
 
 def _standard_error(aim: float, squared_weights: np.ndarray) -> np.ndarray:
@@ -71,6 +86,7 @@ class Expectation(NamedTuple):
     thresholds: np.ndarray  # (n_labels,)
     counts: np.ndarray  # (3, n_labels), weighted: hits to expect, true rows and predicted rows
     without_label: float  # the share of rows that get no label
+    highest_aims: np.ndarray | None = None  # (n_labels,), with an aim: what each label could reach
 
     @classmethod
     def of(
@@ -84,11 +100,13 @@ class Expectation(NamedTuple):
         true, known, decided = positives(Y) > 0, known_cells(Y), scores > thresholds
         cells = (true & decided, true, decided if known is None else decided & known)
         counts = [each.sum(axis=0) if weights is None else weights @ each for each in cells]
+        highest = None
         if aim is not None:
+            highest = np.array([c.highest_aim() for c in _Cuts.of_each_label(Y, scores, weights)])
             squares = counts[2] if weights is None else weights**2 @ cells[2]
             counts[0] = np.maximum(counts[0] - _LUCK * _standard_error(aim, squares), 0)
         empty = float(np.average(~decided.any(axis=1), weights=weights))
-        return cls(aim, thresholds.copy(), np.array(counts, float), empty)
+        return cls(aim, thresholds.copy(), np.array(counts, float), empty, highest)
 
     @property
     def reached(self) -> np.ndarray:
@@ -99,7 +117,11 @@ class Expectation(NamedTuple):
         hits, true, predicted = self.counts
         columns = {"threshold": self.thresholds, "precision": ratio(hits, predicted)}
         columns["recall"] = ratio(hits, true)
-        return columns if self.aim is None else columns | {"reached": self.reached}
+        if self.aim is not None:
+            columns["reached"] = self.reached
+        return (
+            columns if self.highest_aims is None else columns | {"highest_aim": self.highest_aims}
+        )
 
     def pooled(self) -> dict[str, float]:
         """Return the precision and the recall of all labels together."""
@@ -111,4 +133,6 @@ class Expectation(NamedTuple):
             require.number(self.aim, "the precision aimed at", most=1)
         require.numbers(self.thresholds, "a threshold", float, n_labels, least=0, most=1)
         require.numbers(self.counts, "a count of rows", float, 3, n_labels, least=0, most=np.inf)
+        if self.highest_aims is not None:
+            require.numbers(self.highest_aims, "an aim", float, n_labels, least=0, most=1)
         require.number(self.without_label, "the share of rows without a label", most=1)

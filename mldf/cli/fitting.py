@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from mldf.base.classifier import learns_from_gaps
 from mldf.cli.console import note
 from mldf.cli.inputs import training_rows
+from mldf.cli.model_options import make_model
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells
 from mldf.datasets.dataset import Dataset
 
 
@@ -13,6 +16,13 @@ def rows_to_fit(file: str, options: dict[str, Any], settings: dict[str, dict[str
     data = training_rows(file, options)
     if not data.target_encoder.multilabel and len(data.label_names) < 2:
         raise InputError(f"{file}: column {options['target']!r} holds only one class")
+    if known_cells(data.Y) is not None:
+        for method in settings:
+            if not learns_from_gaps(make_model(method, {}, 1, 0)):
+                raise InputError(
+                    f"{file}: {method} cannot learn from labels that are unknown; "
+                    "mldf-plus, mldf and rf-pct can"
+                )
     encodes = any("text_encoder" in each for each in settings.values())
     if encodes and "text" not in data.table_encoder.kinds.values():
         raise InputError(f"{file}: --text-encoder needs a column of text; name one with --text")

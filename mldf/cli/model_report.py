@@ -1,5 +1,6 @@
 """How a fitted model scored out of fold, as `mldf fit` and `mldf info MODEL` tell it."""
 
+import math
 from typing import Any
 
 import click
@@ -58,5 +59,7 @@ def decisions_in_words(precision: float, recall: float) -> str:
 def _shown(row: dict[str, Any]) -> dict[str, Any]:
     if "reached" not in row:
         return row
-    shown = {key: value for key, value in row.items() if key != "reached"}
-    return shown | {"": "" if row["reached"] else "cannot reach the aim; never predicted"}
+    shown = {key: value for key, value in row.items() if key not in ("reached", "highest_aim")}
+    most = math.floor(100 * row.get("highest_aim", 0)) / 100
+    remark = "never predicted" + f"; it could aim at {most:.2f}" * (most > 0)
+    return shown | {"": "" if row["reached"] else remark}

@@ -76,6 +76,15 @@ def test_a_noisy_copy_leans_on_its_original():
     assert pairs["dependent"].equals(pairs["brier_change"] > pairs["brier_floor"])
 
 
+def test_unknown_labels_do_not_count_in_the_dependence():
+    X, Y = labelled_rows(80, n_labels=2)
+    gaps = np.where(np.random.default_rng(0).random(Y.shape) < 0.3, np.nan, Y)
+    pairs, filled = (
+        label_dependence(X, y, n_repeats=1, random_state=0) for y in (gaps, np.nan_to_num(gaps))
+    )
+    assert pairs.notna().all(axis=None) and not pairs.equals(filled)
+
+
 def test_the_seed_decides_the_dependence_of_the_chosen_labels():
     X, Y = labelled_rows(40)
     options = {"labels": ["y4", "y2"], "n_repeats": 1, "random_state": 1}

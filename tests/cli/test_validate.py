@@ -67,6 +67,19 @@ def test_it_tries_the_decisions_that_fit_and_predict_offer():
     assert by_label("--precision", 0.3)["recall"].sum() > by_label()["recall"].sum() + 0.2
 
 
+def test_text_and_unknown_labels():
+    rows = ponds(90, seed=0)
+    rows["soil"] = [f"pond {number} lies on wet {soil}" for number, soil in enumerate(rows["soil"])]
+    rows["teal"] = rows["teal"].where(rows.index % 3 > 0)
+    rows.to_csv("gaps.csv", index=False)
+    asked = ("validate", "gaps.csv", "--labels", 3, "--folds", 2, "-j", 1)
+    assert "missing-labels" in refusal(*asked)
+    teal = facts(*asked, "--missing-labels")["mldf-plus"]["per_label"][2]
+    assert (teal["known"], teal["rows"]) == (60, rows["teal"].sum()) and teal["precision"] > 0.9
+    both = ("--method", "mldf-plus", "--method", "ecc")
+    assert "ecc cannot learn" in refusal(*asked, "--missing-labels", *both)
+
+
 def test_the_first_measure_is_optimised_where_it_can_be():
     shown = mldf(*VALIDATE, "--folds", 2, "--method", "mldf-plus", *QUICK, "--measure", "micro_f1")
     assert "\nmldf-plus, fitted for micro_f1: " in shown.stdout and "\nrf-pct: " in shown.stdout
