@@ -14,7 +14,7 @@ MOVED := --clear
 .PHONY: $(INSTALLED)
 endif
 
-.PHONY: run test ui published publish install lint bounds regression accept-regression regression-study check-slurm check-versions pins
+.PHONY: run test ui docs published publish install lint bounds regression accept-regression regression-study check-slurm check-versions pins
 
 run: install
 	.venv/bin/mldf reproduce $(ARGS)
@@ -24,6 +24,12 @@ test: install
 
 ui: install
 	.venv/bin/mldf ui $(ARGS)
+
+# Any warning, such as a broken link, fails it.
+docs: install
+	$(PY) -m docs.generate
+	$(PY) -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo 'The manual is build/site/docs/index.html'
 
 published: install
 	$(PY) -m benchmarks.publish --rebuild

@@ -1,9 +1,11 @@
 """Runs a page's examples in order, in the current folder: `python examples.py PAGE.md`.
 
 Every `python` and `sh` block is an example, unless its first line is a comment that starts with
-"# Needs ", such as "# Needs a checkout" or "# Needs about an hour". Python blocks share names.
+"# Needs ", such as "# Needs a checkout" or "# Needs about an hour". One that "Needs a download" is
+run if MLDF_DATA_MIRROR names a mirror of the datasets. Python blocks share names.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -21,8 +23,14 @@ def examples(page):
         for token in tokens
         if token.type == "fence"
         and (language := token.info.partition(" ")[0]) in PYTHON | SHELL
-        and not token.content.startswith("# Needs ")
+        and can_run(token.content)
     ]
+
+
+def can_run(code):
+    if code.startswith("# Needs a download\n"):
+        return bool(os.environ.get("MLDF_DATA_MIRROR"))
+    return not code.startswith("# Needs ")
 
 
 def run(page):

@@ -17,6 +17,11 @@ SECONDS_PER_PAGE = 300  # with room for compiling
 
 
 def run_page(page, folder):
+    mirror = (
+        os.environ.get("MLDF_DATA_MIRROR", "")
+        if "# Needs a download" in page.read_text("utf-8")
+        else ""
+    )
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # a proxy that refuses, so that a download fails here too
         proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -24,7 +29,7 @@ def run_page(page, folder):
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "MPLBACKEND": "agg",
             "PIP_NO_INDEX": "1",
-            "MLDF_DATA_MIRROR": str(folder),
+            "MLDF_DATA_MIRROR": mirror,
             "MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db",
             "no_proxy": "127.0.0.1,localhost",
         } | dict.fromkeys(("http_proxy", "https_proxy"), proxy)
@@ -48,10 +53,16 @@ def run_page(page, folder):
 
 @pytest.mark.parametrize("page", [*filter(examples.examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/published").symlink_to(ROOT / "reports/published")
     status, output = run_page(page, tmp_path)
     assert status == 0, f'{output}\nAn example that cannot run here starts with "# Needs …".'
+    shown = page.read_text(encoding="utf-8")
+    if page.name == "compare.md":
+        assert (tmp_path / "reports/mine/tables/macro_auc.md").read_text("utf-8").split("\n\n")[
+            1
+        ] in shown
     if page.name == "cli.md":
-        shown = page.read_text(encoding="utf-8")
         assert f"```text\n{(tmp_path / 'predictions.csv').read_text()}```" in shown
 
 

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     ROOT / "config/README.md",
     ROOT / "reports/published/README.md",
     *sorted(ROOT.glob("docs/**/*.md")),
