@@ -48,6 +48,10 @@ def date_fields(text: str) -> Fields | None:
     return None
 
 
+def names_a_month(text: str) -> bool:
+    return (date_fields(text) or {}).get("month") in _MONTH_NUMBERS
+
+
 def day_comes_first(fields: Fields) -> bool | None:
     """Return what this date shows of the order of day and month, if anything."""
     first, other = (int(fields.get(name) or 0) for name in ("first", "other"))

@@ -13,6 +13,7 @@ from mldf.core.matrices import Matrix
 from mldf.core.spelling import unknown
 from mldf.encoding.amounts import Amounts, holds_amounts
 from mldf.encoding.categories import Categories, distinct_spellings
+from mldf.encoding.date_spellings import names_a_month
 from mldf.encoding.dates import DATE_KINDS, Dates, share_of_dates
 from mldf.encoding.identifiers import Identifier, is_identifier
 from mldf.encoding.lists import Items, are_combinations, look_like_lists
@@ -22,7 +23,8 @@ from mldf.encoding.times import Times, are_times_of_day
 from mldf.encoding.vectors import Vectors, holds_vectors, is_cut_short
 from mldf.tables.cells import distinct, named_like_identifier, show
 
-_FEW_TIMES = 20  # fewer times of day than this are a timetable's categories
+# Fewer times of day, or dates with a month's name, are a timetable's categories, as in mldf 0.1.0.
+_FEW_TIMES = 20
 
 
 class ColumnEncoder(Protocol):
@@ -126,9 +128,11 @@ def _learn_from_text(column: pd.Series, day_first: bool | None) -> ColumnEncoder
     if like_key and is_identifier(column):
         return Identifier()
     varied, dates = is_free_text(values, int(np.sum(codes >= 0))), share_of_dates(values)
-    if dates == 1 or (varied and dates > 0.9):
+    many = varied or len(values) >= _FEW_TIMES
+    is_timetable = not many and 1 < len(values) < len(codes) and all(map(names_a_month, values))
+    if (dates == 1 and not is_timetable) or (varied and dates > 0.9):
         return Dates.learn(column, day_first)  # which names any cell that is no date
-    if (varied or len(values) >= _FEW_TIMES) and are_times_of_day(values):
+    if many and are_times_of_day(values):
         return Times(is_duration=False)
     if varied and (is_cut_short(values[0]) or holds_vectors(column)):
         return Vectors.learn(column)

@@ -179,8 +179,7 @@ class _Opened:
 def _require_libraries() -> None:
     if missing := [name for name in LIBRARIES if not find_spec(name)]:
         raise InputError(
-            f"a text encoder needs {', '.join(missing)}: install mldf with its extra, as in "
-            "pip install 'mldf[text]'"
+            f"a text encoder needs the extra mldf[text]; run pip install {' '.join(missing)}"
         )
 
 

@@ -60,6 +60,11 @@ def datasets(study: Study) -> Section:
         f"{wording.listed(names) if len(by_protocol) > 1 else 'Protocol'}: {protocol}."
         for protocol, names in by_protocol.items()
     )
+    loaded = study.datasets.values()
+    if with_text := [facts.name for facts in loaded if facts.characters]:
+        note += f" In {wording.listed(with_text)}, each column counts as one feature, also a text."
+    if gaps := [f"{f.unknown_share:.0%} in {f.name}" for f in loaded if f.unknown_share]:
+        note += f" Unknown labels count in no measure; their share is {wording.listed(gaps)}."
     table = Table("datasets", "Size and origin of each dataset", header, rows, "lrrrrrp", note)
     return Section("datasets", "Datasets", [table])
 
