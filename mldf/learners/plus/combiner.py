@@ -1,10 +1,11 @@
 """Joining the learners' scores into calibrated probabilities.
 
 One logistic regression over (row, label) pairs weighs the learners. Each label then gets a small
-correction of its own, which stays near zero where the label is too rare to learn one.
+correction of its own, which stays near zero where the label is too rare to learn one. With enough
+pairs, a small network corrects the sum.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from scipy.special import expit
 
 from mldf.learners.plus.learner import Labels
 from mldf.learners.plus.logistic import fit_logistic
+from mldf.learners.plus.network import Network, fit_network
 from mldf.learners.plus.pairs import Pairs, row_blocks, sample_pairs
 from mldf.storage import require, stored
 
@@ -26,6 +28,7 @@ class Combiner(NamedTuple):
     prior: np.ndarray  # (n_labels,), float32
     shared: np.ndarray  # (2 * n_learners + N_CONTEXT_TERMS,), float32: the same for all labels
     own: np.ndarray  # (1 + n_learners, n_labels), float32: each label's intercept and weights
+    network: Network | None = None
 
     def scores(self, learners: Sequence[np.ndarray]) -> np.ndarray:
         """Return probabilities from each learner's scores. All are (n_rows, n_labels), float32."""
@@ -34,6 +37,8 @@ class Combiner(NamedTuple):
             terms = _terms([each[rows] for each in learners], self.prior)
             logits = _weighted_sum(self.shared, terms)
             logits += _weighted_sum(self.own, _disagreements(terms[: len(learners)]))
+            if self.network is not None:
+                logits += self.network.corrections([logits, *terms])
             scores[rows] = expit(logits)
         return scores
 
@@ -42,10 +47,12 @@ class Combiner(NamedTuple):
         require.numbers(self.shared, "a combiner's weight", np.float32, n_terms)
         require.numbers(self.own, "a label's correction", np.float32, 1 + n_learners, n_labels)
         require.numbers(self.prior, "a frequency", np.float32, n_labels, least=0, most=1)
+        if self.network is not None:
+            require.valid("plus-network", self.network, 1 + n_terms, n_labels)
 
 
 def fit_combiner(
-    learners: Sequence[np.ndarray], labels: Labels, per_label: bool = True
+    learners: Sequence[np.ndarray], labels: Labels, without: str | None = None
 ) -> Combiner:
     """Fit to each learner's out-of-sample scores of the training rows, (n_rows, n_labels)."""
     prior, pairs = labels.prior.astype(np.float32), sample_pairs(learners, labels)
@@ -62,7 +69,7 @@ def fit_combiner(
     ends = np.searchsorted(pairs.labels, np.arange(len(prior) + 1))
     for label, at in enumerate(slice(*run) for run in pairwise(ends)):
         problem = disagreements[:, at], pairs.y[at], pairs.weights[at], logits[at]
-        own[:, label] = fit_logistic(*problem, _LABEL_PENALTY) if per_label else 0
+        own[:, label] = fit_logistic(*problem, _LABEL_PENALTY) if without != "label corrections" else 0
         # A label that never varied has nothing to calibrate, and is all but certain.
         if (not labels.prior[label] and logits[at].max(initial=-np.inf) > -4) or not labels.totals[
             label
@@ -70,7 +77,9 @@ def fit_combiner(
             own[0, label] -= 5
         elif labels.prior[label] > 1 - 1e-12:
             own[0, label] += 5
-    return Combiner(prior, shared.astype(np.float32), own.astype(np.float32))
+    logits += _weighted_sum(own[:, pairs.labels], disagreements)
+    network = None if without == "network" else fit_network([logits, *terms], pairs, logits, len(prior))
+    return Combiner(prior, shared.astype(np.float32), own.astype(np.float32), network)
 
 
 def _soft_logit(scores: np.ndarray, margin: float = 0.01) -> np.ndarray:
@@ -111,6 +120,6 @@ def _disagreements(logits: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
 
 
 def _weighted_sum(
-    weights: np.ndarray, terms: Sequence[np.ndarray] | Iterator[np.ndarray]
+    weights: np.ndarray, terms: Iterable[np.ndarray]
 ) -> np.ndarray:
     return np.asarray(sum(weight * term for weight, term in zip(weights, terms, strict=True)))

@@ -29,7 +29,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "linear": Linear,
     "evidence": Evidence,
 }
-PARTS = (*LEARNERS, "combiner", "label corrections")
+PARTS = (*LEARNERS, "combiner", "label corrections", "network")
 
 
 @stored("combined-layer", role="layer")
@@ -94,7 +94,7 @@ class PlusTrainer:
             fitted = self._fit_learners(rows)
             scores, combiner = _with_previous([each.scores for each in fitted], previous), None
             if self.without != "combiner":
-                combiner = fit_combiner(scores, rows.labels, self.without != "label corrections")
+                combiner = fit_combiner(scores, rows.labels, self.without)
         shares = importances(fitted, rows.labels, self.encoder, self.n_features, previous_bins)
         layer = PlusLayer(previous_bins, [each.learner for each in fitted], combiner, shares)
         return layer, layer.combine(scores)

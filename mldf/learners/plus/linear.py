@@ -42,8 +42,11 @@ class Linear(NamedTuple):
         cost = _usual_cost(rows.n_rows) * _tune(X, shape, rows, focus)
         margins = np.empty((rows.n_rows, n_labels), np.float32)
 
+        # Rare labels go together, so that most rows change none of a batch's weights.
+        order = np.argsort(-rows.labels.prior, kind="stable")
+
         def fit_some(some: slice) -> sparse.csr_array:
-            batch = SvmBatch(X, *shape, rows.labels, np.arange(n_labels)[some])
+            batch = SvmBatch(X, *shape, rows.labels, order[some])
             mean = np.zeros((shape[0], some.stop - some.start), np.float32)
             for fold in range(n_folds := folds.max() + 1):
                 mean += batch.fit(np.flatnonzero(folds != fold), cost, focus, rows.seed)
@@ -55,6 +58,8 @@ class Linear(NamedTuple):
         weights = sparse.hstack(
             thread_map(fit_some, panels(n_labels, WIDTH), rows.n_threads), "csr"
         )
+        weights, margins = weights[:, order.argsort()], margins[:, order.argsort()]
+        weights.sort_indices()
         gains = _gains(X, weights, rows.labels.prior)
         by_part = {"words": gains[: shape[1]], "dense": gains[shape[1] : -1]}
         return Fitted(cls(weights, scale), (margins + 1) / 2, by_part)

@@ -11,7 +11,7 @@ from mldf.learners.plus.learner import Labels
 from mldf.trees.kernels.lanes import empty_lanes
 
 MOST_PASSES = 20
-_TOLERANCE = 2e-3  # a pass that adds less than this share of the progress so far is the last
+_TOLERANCE = 5e-3  # a pass that adds less than this share of the progress so far is the last
 _VALUES_PER_CALL = 1 << 22
 _PRIOR_ROWS = 5.0  # a word's share of a label is smoothed by this many rows at the overall share
 
@@ -22,8 +22,9 @@ class SvmBatch:
     def __init__(
         self, X: SparseRows, n_features: int, n_words: int, labels: Labels, chosen: np.ndarray
     ) -> None:
-        """The first `n_words` features of X are words. `chosen` lists at most 16 labels."""
-        self._X, self._n_words, self._weights = X, n_words, labels.weights[:, None]
+        """X has `n_words` words first, and a column of ones last. `chosen` is up to 16 labels."""
+        self._X, self._n_words = X, n_words
+        self._weights = np.maximum(labels.weights[:, None], 1e-12).astype(np.float32)
         self._n_labels, n_rows = len(chosen), len(labels.Y)
         sizes = n_rows, n_rows, n_rows, n_rows, n_features, n_features
         self._problem = Problem(*map(empty_lanes, sizes))
@@ -39,7 +40,7 @@ class SvmBatch:
         that change a label's odds most; "refit" for those that a first, short fit relied on.
         """
         problem, random = self._problem, np.random.default_rng(seed)
-        problem.slack[:] = np.minimum(0.5 / (cost * self._weights), 1e12)
+        problem.slack[:] = 0.5 / (cost * self._weights)
         problem.variances[:] = 1
         words = slice(self._n_words)
         if focus == "ratios":
@@ -63,6 +64,10 @@ class SvmBatch:
             multiply(self._X, some, problem.variances, True, problem.curvature)
         problem.curvature[rows] += problem.slack[rows]
         problem.duals[:], problem.weights[:] = 0, 0
+        # An intercept is drawn towards its label's mean sign, not towards 0. For a rare label most
+        # rows then start outside the margin, and cost no update.
+        signs = problem.signs[rows] * self._weights[rows]
+        problem.weights[-1] = signs.sum(axis=0) / np.maximum(np.abs(signs).sum(axis=0), 1e-30)
         for _ in range(n_passes):
             gains = empty_lanes(1)
             for some in self._pieces(random.permutation(rows)):
