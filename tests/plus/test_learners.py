@@ -112,31 +112,29 @@ def test_a_learner_that_knows_nothing_leaves_no_trace():
     assert np.ptp(debias_leave_one_out(np.array(others), labels), axis=0).max() < 1e-6
 
 
-@pytest.mark.parametrize("focus", ["even", "ratios"])
 @pytest.mark.parametrize("hidden", [0, 0.5])
-def test_the_svms_minimise_the_squared_hinge_on_the_known_rows(focus, hidden, monkeypatch):
+def test_the_svms_minimise_the_squared_hinge_on_the_known_rows(hidden, monkeypatch):
     monkeypatch.setattr(svm, "MOST_PASSES", 500)
     monkeypatch.setattr(svm, "_TOLERANCE", 1e-11)
     rng = np.random.default_rng(0)
     X = (rng.random((50, 11)) * (rng.random((50, 11)) < 0.6)).astype(np.float32)
+    X[:, -1] = 1
     labels, rows = random_labels(rng, 50, 3, hidden), np.arange(40)
-    batch = svm.SvmBatch(SparseRows.of(sparse.csr_array(X)), 11, 11, labels, np.arange(3))
-    found = batch.fit(rows, 0.7, focus, 0)
+    batch = svm.SvmBatch(SparseRows.of(sparse.csr_array(X)), 11, 10, labels, np.arange(3))
+    found = batch.fit(rows, 0.7, "ratios", 0)
     assert batch.margins(np.arange(40, 50)) == pytest.approx(X[40:] @ found, abs=1e-5)
     for label in range(3):
         used = rows if labels.known is None else rows[labels.known[rows, label]]
-        y, weights, scale = labels.Y[used, label], labels.weights[used], np.ones(11)
-        if focus == "ratios":
-            amounts = weights * y, weights * (1 - y)
-            shares = [each @ (X[used] > 0) / (each.sum() + 0.5) for each in amounts]
-            smoothing = 5 / (weights.sum() + 1)
-            scale = np.log((shares[0] + smoothing) / (shares[1] + smoothing))
+        y, weights = labels.Y[used, label], labels.weights[used]
+        amounts, smoothing = (weights * y, weights * (1 - y)), 5 / (weights.sum() + 1)
+        shares = [each @ (X[used, :-1] > 0) / (each.sum() + 0.5) + smoothing for each in amounts]
+        scale = np.append(np.log(shares[0] / shares[1]) / np.sqrt(3), 1)
+        start = np.append(np.zeros(10), np.average(2.0 * y - 1, weights=weights))
 
-        def loss(w, Z=X[used] * scale * (2.0 * y - 1)[:, None], weights=weights):
-            return w @ w / 2 + 0.7 * weights @ np.maximum(1 - Z @ w, 0) ** 2
+        def loss(w, Z=X[used] * scale * (2.0 * y - 1)[:, None], weights=weights, start=start):
+            return np.square(w - start).sum() / 2 + 0.7 * weights @ np.maximum(1 - Z @ w, 0) ** 2
 
-        best = optimize.minimize(loss, np.zeros(11)).x * scale
-        assert found[:, label] == pytest.approx(best, abs=2e-3)
+        assert found[:, label] == pytest.approx(optimize.minimize(loss, start).x * scale, abs=2e-3)
 
 
 @given(seeds)
@@ -149,7 +147,7 @@ def test_a_linear_learners_scores_are_its_weights_times_the_row(seed):
     assert np.allclose(scores, (margins + weights[-1] + 1) / 2, atol=1e-4)
 
 
-@pytest.mark.parametrize("focus", ["even", "ratios", "refit"])
+@pytest.mark.parametrize("focus", ["ratios", "refit"])
 def test_a_linear_learner_scores_its_own_rows_without_their_labels(focus):
     """Each row has words of its own, so a learner that had seen its labels would know them."""
     rng = np.random.default_rng(0)

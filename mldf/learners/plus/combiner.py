@@ -69,7 +69,9 @@ def fit_combiner(
     ends = np.searchsorted(pairs.labels, np.arange(len(prior) + 1))
     for label, at in enumerate(slice(*run) for run in pairwise(ends)):
         problem = disagreements[:, at], pairs.y[at], pairs.weights[at], logits[at]
-        own[:, label] = fit_logistic(*problem, _LABEL_PENALTY) if without != "label corrections" else 0
+        own[:, label] = (
+            fit_logistic(*problem, _LABEL_PENALTY) if without != "label corrections" else 0
+        )
         # A label that never varied has nothing to calibrate, and is all but certain.
         if (not labels.prior[label] and logits[at].max(initial=-np.inf) > -4) or not labels.totals[
             label
@@ -78,7 +80,9 @@ def fit_combiner(
         elif labels.prior[label] > 1 - 1e-12:
             own[0, label] += 5
     logits += _weighted_sum(own[:, pairs.labels], disagreements)
-    network = None if without == "network" else fit_network([logits, *terms], pairs, logits, len(prior))
+    network = (
+        None if without == "network" else fit_network([logits, *terms], pairs, logits, len(prior))
+    )
     return Combiner(prior, shared.astype(np.float32), own.astype(np.float32), network)
 
 
@@ -119,7 +123,5 @@ def _disagreements(logits: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
     yield from (logit - mean for logit in logits)
 
 
-def _weighted_sum(
-    weights: np.ndarray, terms: Iterable[np.ndarray]
-) -> np.ndarray:
+def _weighted_sum(weights: np.ndarray, terms: Iterable[np.ndarray]) -> np.ndarray:
     return np.asarray(sum(weight * term for weight, term in zip(weights, terms, strict=True)))

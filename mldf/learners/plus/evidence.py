@@ -26,8 +26,7 @@ class Evidence(NamedTuple):
 
     @staticmethod
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
-        mostly_words = rows.inputs.words.nnz > rows.inputs.dense.size
-        return [{}] if mostly_words and rows.labels.known is None else []
+        return [{}] if rows.inputs.mostly_words and rows.labels.known is None else []
 
     @classmethod
     def fit(cls, rows: TrainingRows) -> Fitted:

@@ -1,7 +1,8 @@
 """The forms in which learners get rows. Each feature is dense, a word, or part of an embedding.
 
 A dense feature becomes its bin code, which is close to a rank, so units, skew and outliers do not
-matter. Trees read the dense features and the most frequent words, but none from a text.
+matter. Trees read the dense features and the most frequent words, but a text's only if it is short of rows or
+of rare words.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.kernels.coding import MISSING
 
 MOST_TREE_WORDS = 2048
+_FEW_ROWS = 4000  # up to here, trees can afford to try any text
 _WORD_SHARE = 0.3  # a feature that is zero in all but this share of the rows is a word
 _LEAST_TREE_SHARE = 0.002  # among many words, one that is rarer than this is not worth a split
 
@@ -35,6 +37,10 @@ class Inputs(NamedTuple):
         """Take the scores' square roots, so that the distance between rows is Hellinger's."""
         nothing = np.empty((len(previous), 0), np.float32)
         return cls(binned, np.sqrt(previous), sparse.csr_array(nothing), nothing)
+
+    @property
+    def mostly_words(self) -> bool:
+        return self.words.nnz > self.dense.size
 
 
 class InputWidths(NamedTuple):
@@ -80,6 +86,8 @@ class InputEncoder(NamedTuple):
 
         for_trees = ~embedded & ~is_word & (counts > 0)
         for_trees[_tree_words(np.flatnonzero(is_word & ~weighted), counts)] = True
+        if X.shape[0] <= _FEW_ROWS or has_few_words(counts[weighted]):
+            for_trees[_tree_words(np.flatnonzero(is_word & weighted), counts)] = True
         for_bins = np.flatnonzero(for_trees)
         bins = Bins.learn(some := _columns(X, for_bins), n_threads)
         dense = np.flatnonzero(~(is_word | embedded)[for_bins[bins.features[: bins.n_dense]]])
@@ -132,6 +140,14 @@ class InputEncoder(NamedTuple):
             require.numbers(
                 values, "an embedding's scale", np.float32, len(self.embedded), **limits
             )
+
+
+def has_few_words(counts: np.ndarray) -> bool:
+    """Return whether the most frequent words make up nearly all, as in molecules but not in prose.
+
+    `counts` is each word's number of rows.
+    """
+    return bool(np.sort(counts)[-MOST_TREE_WORDS:].sum() >= 0.85 * counts.sum())
 
 
 def _columns(X: Matrix, features: np.ndarray) -> Matrix:

@@ -95,31 +95,34 @@ def fit_with_gaps(
         len(landmarks) == n_rows,
     )
     among += 1
+    features = among  # or, on landmarks, rows whose products are the kernel
     if not exact:
         whitening = inverse_factor(among.astype(float), _LANDMARK_RIDGE).astype(np.float32)
         features = np.empty((n_rows, len(landmarks)), np.float32)
         for rows in panels(n_rows, _BLOCK_ROWS):
             features[rows] = whiten(kernel(rows) + 1, whitening)
 
-    def project(duals: np.ndarray) -> np.ndarray:
-        return sum(features[rows].T @ duals[rows] for rows in panels(n_rows, _BLOCK_ROWS))
-
-    def times_gram(duals: np.ndarray) -> np.ndarray:
-        left, right = (among, duals) if exact else (features, project(duals))
-        return np.vstack([left[rows] @ right for rows in panels(n_rows, _BLOCK_ROWS)])
-
-    fitted_on = folds[:, None] != np.arange(folds.max() + 2)  # (n_rows, n_fits)
-    centred, left_out = labels.centred(), np.empty((n_rows, n_labels), np.float32)
+    n_fits, centred = folds.max() + 2, labels.centred()
+    left_out = np.empty((n_rows, n_labels), np.float32)
     coefficients = np.empty((len(landmarks), n_labels), np.float32)
     for some in panels(n_labels, _LABELS_AT_ONCE):
-        used = (fitted_on[:, :, None] & labels.known[:, None, some]).reshape(n_rows, -1)
-        duals = solve_on_subsets(
-            times_gram, ridge, np.tile(centred[:, some], fitted_on.shape[1]), used
-        )
-        by_fit = times_gram(duals).reshape(*fitted_on.shape, -1)
+        # Neighbouring labels are often known on the same rows, and the others need no work.
+        rows = np.flatnonzero(labels.known[:, some].any(axis=1))
+        part = features if len(rows) == n_rows else features[np.ix_(rows, rows) if exact else rows]
+
+        def times_gram(duals: np.ndarray, part: np.ndarray = part) -> np.ndarray:
+            return _product(part, duals if exact else _product(part.T, duals))
+
+        fitted_on = folds[rows, None] != np.arange(n_fits)
+        used = np.hstack([fit[:, None] & labels.known[rows, some] for fit in fitted_on.T])
+        duals = np.zeros((n_rows, used.shape[1]), np.float32)
+        targets = np.tile(centred[rows, some], n_fits)
+        duals[rows] = solve_on_subsets(times_gram, ridge[rows], targets, used)
+        weights = duals if exact else _product(features.T, duals)
+        by_fit = _product(features, weights).reshape(n_rows, n_fits, -1)
         left_out[:, some] = by_fit[np.arange(n_rows), folds] + labels.prior[some]
-        duals = duals.reshape(by_fit.shape)[:, -1]
-        coefficients[:, some] = duals if exact else whitening.T @ project(duals)
+        whole = weights.reshape(len(weights), n_fits, -1)[:, -1]
+        coefficients[:, some] = whole if exact else whitening.T @ whole
     return Solution(coefficients, labels.prior + coefficients.sum(axis=0, dtype=float), left_out)
 
 
@@ -128,6 +131,11 @@ def _gram(kernel: Kernel, size: int) -> np.ndarray:
     for rows in panels(size):
         gram[rows] = kernel(rows)
     return gram
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    parts = [left[rows] @ right for rows in panels(len(left), 1 + (1 << 23) // (1 + len(right)))]
+    return np.vstack(parts or [left @ right])
 
 
 def _targets(labels: Labels) -> np.ndarray:

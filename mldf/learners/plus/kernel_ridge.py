@@ -7,7 +7,7 @@ import numpy as np
 
 from mldf.learners.plus import kernel_fits
 from mldf.learners.plus.distances import Landmarks, Points
-from mldf.learners.plus.inputs import Inputs, InputWidths
+from mldf.learners.plus.inputs import Inputs, InputWidths, has_few_words
 from mldf.learners.plus.learner import Fitted, Labels, TrainingRows
 from mldf.learners.plus.solvers import panels
 from mldf.storage import require, stored
@@ -38,9 +38,11 @@ class KernelRidge(NamedTuple):
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
         _, dense, words, embedding = rows.inputs
         # Landmarks cannot stand for many more words than themselves. The linear learners can.
-        too_wide = rows.n_rows > MAX_EXACT_ROWS and words.shape[1] > 2 * N_LANDMARKS
+        few_words = has_few_words(np.bincount(words.indices))
         mostly_words = words.nnz >= 4 * dense.size
-        views = [] if mostly_words and too_wide else ["features"]
+        views = (
+            ["features"] if rows.n_rows <= MAX_EXACT_ROWS or few_words or not mostly_words else []
+        )
         if embedding.size:
             views += ["embedding", "both"] if views and (dense.size or words.nnz) else ["embedding"]
         plans = [{"view": view, "manhattan": False} for view in views]

@@ -30,7 +30,7 @@ class Linear(NamedTuple):
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
         if 4 * rows.inputs.words.nnz <= rows.inputs.dense.size:
             return []
-        return [{"focus": "even"}, {"focus": "ratios"}, {"focus": "refit"}]
+        return [{"focus": "ratios"}, {"focus": "refit"}]
 
     @classmethod
     def fit(cls, rows: TrainingRows, focus: str) -> Fitted:

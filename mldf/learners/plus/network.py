@@ -38,7 +38,9 @@ class Network(NamedTuple):
 
     def check(self, n_terms: int, n_labels: int) -> None:
         shape = n_terms + n_labels + 2, WIDTH
-        require.numbers(self.weights, "a network's weight", np.float32, *shape, least=-1e6, most=1e6)
+        require.numbers(
+            self.weights, "a network's weight", np.float32, *shape, least=-1e6, most=1e6
+        )
 
 
 def fit_network(

@@ -36,16 +36,16 @@ class SvmBatch:
     def fit(self, rows: np.ndarray, cost: float, focus: str, seed: int) -> np.ndarray:
         """Return the weights, (n_features, n_labels), as a view that the next fit overwrites.
 
-        `focus` says which words' weights are penalised less: "even" for none; "ratios" for those
-        that change a label's odds most; "refit" for those that a first, short fit relied on.
+        `focus` says which words' weights are penalised less: with "ratios", those that change a
+        label's odds most; with "refit", those that a first, short fit relied on.
         """
         problem, random = self._problem, np.random.default_rng(seed)
         problem.slack[:] = 0.5 / (cost * self._weights)
         problem.variances[:] = 1
         words = slice(self._n_words)
         if focus == "ratios":
-            problem.variances[words] = np.square(self._log_odds_ratios(rows)[words])
-        elif focus == "refit":
+            problem.variances[words] = np.square(self._log_odds_ratios(rows)[words]) / 3
+        else:
             self._descend(rows, random, n_passes=2)
             problem.variances[words] = 4 * np.abs(problem.weights[words])
         self._descend(rows, random, MOST_PASSES)
