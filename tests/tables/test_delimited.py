@@ -280,3 +280,16 @@ def test_whatever_pandas_writes_is_read_exactly(tmp_path_factory, rows, style, h
     data = load_dataset(write(tmp_path_factory.getbasetemp() / "any.csv", text.getvalue()), 1)
     assert_same(data.X, frame[["a", "b"]])
     assert_same(data.Y, frame[["y"]])
+
+
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        (['"No," she said', '"Yes"', "sum"], None),
+        (['"cut short', 'six feet 2"', "plain"], None),
+        (['"""No,"" she said"', '"Yes"', 'a "b"'], ['"No," she said', "Yes", 'a "b"']),
+    ],
+)
+def test_quotes_in_text_between_tabs(tmp_path, cells, texts):
+    path = write(tmp_path / "a.tsv", "text\ttags\n" + "".join(f"{cell}\ta\n" for cell in cells))
+    assert load_dataset(path, tags="tags", text="text").X["text"].tolist() == (texts or cells)

@@ -7,7 +7,7 @@ A reader is a module here with these functions, of which the last is optional, a
     read(source: Source, request: Request) -> tuple[pd.DataFrame, FileInfo]
     pieces(source: Source, request: Request, n_rows: int) -> Iterator[tuple[pd.DataFrame, FileInfo]]
 
-Each piece but the last has a multiple of `n_rows` rows, and all have the columns that `read` would give.
+Each piece but the last has a multiple of `n_rows` rows, and all have the same columns.
 """
 
 from collections.abc import Iterator

@@ -97,7 +97,13 @@ class _Table:
         """Yield the rows. No batch reaches over a multiple of `piece_rows`."""
         layout, width = self.layout, len(self.names)
         least = max((n for n, name in enumerate(layout.names, 1) if name), default=width)
-        found = records(self.lines, layout.delimiter, layout.first_line, self.request.empty_rows)
+        found = records(
+            self.lines,
+            layout.delimiter,
+            layout.first_line,
+            quoted=layout.quoted,
+            empty_rows=self.request.empty_rows,
+        )
         starts, rows, count = [], [], 0
         for line, cells in found:
             if cells == layout.header and not all(map(decimals.is_number, cells)):

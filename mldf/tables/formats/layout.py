@@ -19,6 +19,7 @@ Record = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 # In a tie the earlier wins, since commas also occur inside numbers and lists.
 _DELIMITERS = "\t;,|"
+_CELL = re.compile(r' *+(?:"(?:[^"]++|"")*+" *|[^"].*|)')  # as CSV allows it
 _SAMPLE_ROWS = 60
 _SAMPLE_CELLS = 500_000
 
@@ -29,10 +30,16 @@ class Layout:
     first_line: int  # of the data
     names: list[str]  # empty where the header is
     header: list[str] | None  # as written
+    quoted: bool = True  # False if a quote is a character like any other
 
 
 def records(
-    lines: Iterable[str], delimiter: str, first_line: int = 1, empty_rows: bool = False
+    lines: Iterable[str],
+    delimiter: str,
+    first_line: int = 1,
+    *,
+    quoted: bool = True,
+    empty_rows: bool = False,
 ) -> Iterator[Record]:
     """The rows that hold anything; with `empty_rows`, the others too."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
@@ -43,6 +50,7 @@ def records(
         delimiter=delimiter,
         skipinitialspace=True,
         strict=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     line = first_line
     try:
@@ -59,8 +67,9 @@ def records(
 def find_layout(lines: Iterable[str], request: Request) -> Layout:
     stated = re.fullmatch(r'"?sep=([^"\w])"?[\s,;]*', line_at(lines, 1), re.I)  # Excel's hint
     start = 2 if stated else 1
-    delimiter = stated[1] if stated else _find_delimiter(lines)
-    sample = _sample(lines, delimiter, start)
+    quoted = not _has_bare_quotes(lines)
+    delimiter = stated[1] if stated else _find_delimiter(lines) if quoted else "\t"
+    sample = _sample(lines, delimiter, start, quoted)
     if not sample:
         next(records(lines, delimiter, start), None)
         raise InputError("it has no data rows")
@@ -69,16 +78,32 @@ def find_layout(lines: Iterable[str], request: Request) -> Layout:
     check_shape(0, len(first))
     if not has_header:
         width = max(len(first) - _blank_tail([first, *rest]), 1)
-        return Layout(delimiter, line, numbered("x", width), None)
+        return Layout(delimiter, line, numbered("x", width), None, quoted)
 
     names = [tidy(cell) for cell in first]
     names[0] = names[0].removeprefix("# ")  # NumPy's savetxt
     end = -_blank_tail([first, *rest]) or None
     if set(map(len, rest)) == {len(names) + 1} and not _blank_tail([row[:end] for row in rest]):
-        quoted = all(line_at(lines, number).startswith('"') for number, _ in sample[1:])
-        if quoted or _are_row_names([cells[0].strip() for cells in rest], delimiter):
+        in_quotes = all(line_at(lines, number).startswith('"') for number, _ in sample[1:])
+        if in_quotes or _are_row_names([cells[0].strip() for cells in rest], delimiter):
             names.insert(0, "")  # R's write.table gives its row names no heading
-    return Layout(delimiter, line + 1 + sum(cell.count("\n") for cell in first), names, first)
+    first_line = line + 1 + sum(cell.count("\n") for cell in first)
+    return Layout(delimiter, first_line, names, first, quoted)
+
+
+def _has_bare_quotes(lines: Iterable[str]) -> bool:
+    """Whether each line has equally many tabs, and some cell's quotes cannot be CSV's.
+
+    Programs write text so, since it holds no tabs: `"No," she said` is then a cell as it stands.
+    """
+    n_tabs, found = None, False
+    for line in filter(str.strip, lines):
+        n_tabs = n_tabs or line.count("\t")
+        if not n_tabs or line.count("\t") != n_tabs:
+            return False
+        if not found and '"' in line:
+            found = not all(map(_CELL.fullmatch, line.split("\t")))
+    return found
 
 
 def find_header(sample: list[Record], request: Request) -> tuple[list[Record], bool]:
@@ -89,10 +114,12 @@ def find_header(sample: list[Record], request: Request) -> tuple[list[Record], b
     return sample, _is_header(sample[0][1], [cells for _, cells in sample[1:]], request)
 
 
-def _sample(lines: Iterable[str], delimiter: str, start: int = 1) -> list[Record]:
+def _sample(
+    lines: Iterable[str], delimiter: str, start: int = 1, quoted: bool = True
+) -> list[Record]:
     sample: list[Record] = []
     with suppress(InputError):  # reported once the delimiter is settled
-        for record in islice(records(lines, delimiter, start), _SAMPLE_ROWS):
+        for record in islice(records(lines, delimiter, start, quoted=quoted), _SAMPLE_ROWS):
             sample.append(record)
             if len(sample) > 2 and len(sample) * len(record[1]) > _SAMPLE_CELLS:
                 break

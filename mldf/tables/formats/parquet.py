@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -68,7 +69,7 @@ class _Parts:
         size = 0
         for path in self.paths:
             with self._opened(path) as file:
-                for n_bytes in _text_bytes(path, file.metadata):
+                for n_bytes in _text_bytes(path, file.metadata, whole):
                     check_bytes(size := size + n_bytes, packed)
         self.info = FileInfo(real_nulls=True, n_train=n_train if 0 < n_train < n_rows else None)
 
@@ -150,7 +151,7 @@ def _stored_bytes(metadata: Any) -> int:
     )
 
 
-def _text_bytes(path: Path, metadata: Any) -> Iterator[int]:
+def _text_bytes(path: Path, metadata: Any, whole: bool) -> Iterator[int]:
     """Yield the sizes of the texts that are stored once for many cells, without unpacking them."""
     strings = {
         chunk.path_in_schema
@@ -158,15 +159,26 @@ def _text_bytes(path: Path, metadata: Any) -> Iterator[int]:
         if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
     }
     with _open(path, read_dictionary=sorted(strings)) as file:
-        for group in range(metadata.num_row_groups if strings else 0):
-            table = file.read_row_group(group, columns=sorted(strings), use_threads=False)
-            table.validate(full=True)
-            yield sum(_string_bytes(chunk) for column in table.columns for chunk in column.chunks)
+        for group, name in product(range(metadata.num_row_groups), sorted(strings)):
+            first_size = None
+            n_rows = max(metadata.row_group(group).num_rows, 1) if whole else _BATCH_ROWS
+            for batch in file.iter_batches(n_rows, [group], [name], use_threads=False):
+                batch.validate(full=True)
+                coded = [array for column in batch.columns for array in _coded_arrays(column)]
+                for array in coded:
+                    yield (
+                        pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+                    )
+                # A writer that gives up its dictionary stores the rest in full. Reading on would
+                # collect all of that here.
+                size = sum(len(array.dictionary) for array in coded)
+                if size > (first_size := first_size or size):
+                    break
 
 
-def _string_bytes(array: Any) -> int:
+def _coded_arrays(array: Any) -> list[Any]:
     if pa.types.is_dictionary(array.type):
-        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+        return [array]
     if pa.types.is_struct(array.type):
-        return sum(map(_string_bytes, array.flatten()))
-    return _string_bytes(array.values) if pa.types.is_nested(array.type) else 0
+        return [inner for field in array.flatten() for inner in _coded_arrays(field)]
+    return _coded_arrays(array.values) if pa.types.is_nested(array.type) else []

@@ -42,7 +42,7 @@ class Totals:
             return
         telling = self.counts > 1  # with one value above it, a sum is only a repeat
         summed = telling & np.isclose(self.last, self.sums, rtol=1e-4, atol=0)
-        titled = any(self.titles[title] == 1 for title in self.last_titles)
+        titled = telling.any() and any(self.titles[title] == 1 for title in self.last_titles)
         only_sums = self.n_rows > 5 and summed.sum() > 1 and summed[telling].all()
         if only_sums or (titled and (summed.any() or np.isnan(self.last[telling]).all())):
             raise InputError(f"line {last_line} holds the totals of the rows above it; delete it")
