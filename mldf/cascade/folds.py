@@ -3,6 +3,7 @@
 import numpy as np
 
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells, positives
 from mldf.trees.kernels.training import LabelSets
 
 
@@ -11,7 +12,10 @@ def assign_folds(Y: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     if len(Y) < 2:
         raise InputError(f"A cascade needs at least 2 training rows; got n_samples = {len(Y)}.")
     shuffled = np.random.default_rng(seed).permutation(len(Y))
-    order = shuffled[np.argsort(LabelSets.of(Y).set_of_row[shuffled], kind="stable")]
+    kinds = LabelSets.of(positives(Y)).set_of_row.astype(np.int64)
+    if (known := known_cells(Y)) is not None:
+        kinds[~known.any(axis=1)] = -1  # so that the rows which teach something are spread evenly
+    order = shuffled[np.argsort(kinds[shuffled], kind="stable")]
     folds = np.empty(len(Y), np.int64)
     folds[order] = np.arange(len(Y)) % n_folds
     return folds

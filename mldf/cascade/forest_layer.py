@@ -9,7 +9,7 @@ import numpy as np
 
 from mldf.cascade.loop import LayerInput
 from mldf.core.matrices import Matrix
-from mldf.core.threads import thread_map
+from mldf.core.threads import interruptible, thread_map
 from mldf.storage import require, stored
 from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.forest import Forest, grow_forest, tree_seeds
@@ -121,6 +121,6 @@ class ForestTrainer:
             scores[unseen, kind] = forest.scores(data.X, unseen, threads_per_fit)
             return forest
 
-        forests = thread_map(fit, fits, self.n_threads)
+        forests = interruptible(thread_map, fit, fits, self.n_threads)
         by_kind = [forests[start : start + n_folds] for start in range(0, len(fits), n_folds)]
         return ForestLayer(previous_bins, by_kind), scores.reshape(len(scores), -1)

@@ -11,13 +11,14 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from mldf.base.classifier import MultiLabelClassifier
+from mldf.base.classifier import MultiLabelClassifier, learns_from_gaps
 from mldf.base.per_label import PerLabel, label_scores
 from mldf.base.stored import check_learner
 from mldf.cascade.loop import LayerInput
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells
 from mldf.core.matrices import Matrix
-from mldf.core.threads import thread_map
+from mldf.core.threads import interruptible, thread_map
 from mldf.storage import require, stored
 
 
@@ -92,7 +93,8 @@ class LearnerTrainer:
             )
             return fitted
 
-        fits = thread_map(fit, product(range(len(self.learners)), range(n_folds)), self.n_threads)
+        tasks = product(range(len(self.learners)), range(n_folds))
+        fits = interruptible(thread_map, fit, tasks, self.n_threads)
         by_kind = [fits[start : start + n_folds] for start in range(0, len(fits), n_folds)]
         return LearnerLayer(by_kind, n_labels), scores.reshape(len(scores), -1)
 
@@ -126,6 +128,8 @@ def _fit_on_labels(learner: Any, X: Matrix, Y: np.ndarray, weights: np.ndarray |
     if weights is not None and not has_fit_parameter(learner, "sample_weight"):
         raise InputError(f"sample_weight was given, but {type(learner).__name__} takes none.")
     options = {} if weights is None else {"sample_weight": weights}
+    if known_cells(Y) is not None:
+        return (learner if learns_from_gaps(learner) else PerLabel(learner)).fit(X, Y, **options)
     tags = get_tags(learner)
     all_at_once = tags.classifier_tags.multi_label if is_classifier(learner) else False
     if isinstance(learner, MultiLabelClassifier) or (

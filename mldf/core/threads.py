@@ -2,6 +2,7 @@
 
 Python handles Ctrl-C in the main thread only, and only between calls to compiled code. So long work
 either comes in short calls with a `checkpoint` between them, or goes through `interruptible`.
+A kernel that goes through it can watch the `stop_flag`.
 """
 
 import contextvars
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, TypeVar
 
+import numpy as np
 from joblib import cpu_count, parallel
 
 Item = TypeVar("Item")
@@ -19,10 +21,7 @@ Output = TypeVar("Output")
 _GRACE_SECONDS = 0.5  # how long an interrupted caller waits for its threads to stop
 _WAKE_SECONDS = 0.1  # not every platform interrupts a wait for a thread
 
-# The stop signals of the `thread_map` that runs this thread, and of those around that one.
-_stops: contextvars.ContextVar[tuple[threading.Event, ...]] = contextvars.ContextVar(
-    "stops", default=()
-)
+_stop = contextvars.ContextVar("stop", default=np.zeros(1, bool))  # noqa: B039
 
 
 class Stopped(BaseException):
@@ -46,9 +45,14 @@ def even_parts(size: int, n_parts: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(size * i // n_parts for i in range(n_parts + 1))]
 
 
+def stop_flag() -> np.ndarray:
+    """Return one bool that is set when this thread's work is no longer wanted."""
+    return _stop.get()
+
+
 def checkpoint() -> None:
     """End this thread's work if its caller was interrupted, or another of its threads failed."""
-    if any(stop.is_set() for stop in _stops.get()):
+    if stop_flag()[0]:
         raise Stopped
 
 
@@ -85,19 +89,19 @@ def _on_threads(
     function: Callable[[Item], Output], items: list[Item], n_threads: int
 ) -> list[Output]:
     """Unlike a pool's threads, these do not keep an interrupted program from ending."""
-    stop, tasks = threading.Event(), enumerate(items)
+    stop, tasks = np.zeros(1, bool), enumerate(items)
     outputs: list[Any] = [None] * len(items)
     errors: list[BaseException] = []
 
     def work() -> None:
-        _stops.set((*_stops.get(), stop))
+        _stop.set(stop)
         try:
             for index, item in tasks:
                 checkpoint()
                 outputs[index] = function(item)
         except BaseException as error:
             errors.append(error)
-            stop.set()
+            stop[0] = True
 
     threads = [
         threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True)
@@ -109,8 +113,9 @@ def _on_threads(
         for thread in threads:
             while thread.is_alive():
                 thread.join(_WAKE_SECONDS)
+                checkpoint()
     except BaseException:
-        stop.set()
+        stop[0] = True
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join(max(0, deadline - time.monotonic()))

@@ -58,7 +58,8 @@ class MLDFClassifier(CascadeClassifier):
     n_folds : int
         Each learner is fitted this many times, so that it scores rows that it has not seen.
     learners : list of scikit-learn estimators, or None
-        What each layer holds. None is the published pair of forests.
+        What each layer holds. None is the published pair of forests. Where labels are unknown, a
+        learner that cannot take gaps is fitted once per label, on that label's known rows.
     n_jobs : int or None
         Threads; -1 uses every core. It does not change the model.
     random_state : int, RandomState or None
@@ -83,6 +84,8 @@ class MLDFClassifier(CascadeClassifier):
     (1, [[1, 0], [1, 1]])
     """
 
+    _learns_from_gaps = True
+    _most_terms = 5000
     _parameter_constraints = {  # noqa: RUF012
         "measure": [StrOptions(set(MEASURES))],
         "feature_reuse": [StrOptions({"guarded", "mean", "one-step"}), None],

@@ -76,6 +76,8 @@ class PCTForestClassifier(MultiLabelClassifier):
     [[1, 0], [1, 1]]
     """
 
+    _learns_from_gaps = True
+    _most_terms = 5000
     _parameter_constraints = {  # noqa: RUF012
         "n_estimators": [POSITIVE_INTEGER],
         "criterion": [CRITERION],

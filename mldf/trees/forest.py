@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mldf.core.errors import InputError
-from mldf.core.threads import even_parts, thread_map
+from mldf.core.threads import checkpoint, even_parts, interruptible, stop_flag, thread_map
 from mldf.storage import require, stored
 from mldf.trees.kernels.coding import Binned
+from mldf.trees.kernels.counted_sweeps import Tally
 from mldf.trees.kernels.entropy import EntropyWorkspace
+from mldf.trees.kernels.gaps import GapWorkspace, grow_trees_with_gaps
 from mldf.trees.kernels.growing import Trees, grow_trees
 from mldf.trees.kernels.lanes import WIDTH
+from mldf.trees.kernels.masks import Masks
 from mldf.trees.kernels.predicting import add_leaves
 from mldf.trees.kernels.training import Growth, LabelSets, TrainingSet
 from mldf.trees.kernels.workspace import Workspace
@@ -20,6 +23,7 @@ UNLIMITED_DEPTH = 1 << 30
 MAX_ROWS = 1 << 24  # float32 counts rows exactly up to here
 _BATCH_ITEMS = 1 << 16  # room for nodes beyond one tree's worst case, before a batch is copied out
 _BLOCK_BYTES = 1 << 18  # a block of rows should stay in the second-level cache
+_FEW_WALKS = 1 << 16  # rows × trees: so few take too little time for Ctrl-C to matter
 _LARGEST_SHARE = 1.01  # sums of float32 weights round
 _ALL_ROWS = np.zeros((0, 0), bool)
 
@@ -58,10 +62,15 @@ class Forest(NamedTuple):
             block = np.empty((block_rows, X.n_columns), np.uint8)
             block[:, X.dense.shape[1] :] = X.zero_codes
             walkers = np.empty((3, block_rows), np.int32)
-            add_leaves(self.trees, X, rows[part], in_bag, block, walkers, sums[part])
+            add_leaves(self.trees, X, rows[part], in_bag, block, walkers, sums[part], stop_flag())
+            checkpoint()
 
-        thread_map(add, even_parts(len(rows), min(n_threads, len(rows) // 64)), n_threads)
+        parts = even_parts(len(rows), min(n_threads, len(rows) // 64))
         n_trees = len(self.trees.roots)
+        if len(rows) * n_trees <= _FEW_WALKS:
+            thread_map(add, parts, n_threads)
+        else:
+            interruptible(thread_map, add, parts, n_threads)
         sums /= np.maximum(n_trees - in_bag.sum(axis=0)[rows, None], 1) if in_bag.size else n_trees
         return sums
 
@@ -86,7 +95,7 @@ def grow_forest(
     n_threads: int = 1,
     in_bag: np.ndarray = _ALL_ROWS,
 ) -> Forest:
-    """Grow a tree per seed on `rows`. Mark the rows that each drew in `in_bag`, if it is given."""
+    """Grow a tree per seed on distinct `rows`. Mark those that each drew in `in_bag`, if given."""
     rows = np.arange(data.X.n_rows) if rows is None else rows
     weighted_rows = rows[data.weights[rows] > 0].astype(np.uint32)
     if not len(weighted_rows):
@@ -96,14 +105,15 @@ def grow_forest(
 
     if (n_positives := data.Y.n_positives(weighted_rows)) >= 1 << 31:
         raise InputError(f"A forest takes under 2³¹ positive labels in all; got {n_positives:,}.")
+    if data.has_gaps and (n_cells := len(weighted_rows) * data.Y.n_labels) >= 1 << 31:
+        raise InputError(f"With unknown labels, a forest takes under 2³¹ cells; got {n_cells:,}.")
 
     def grow(part: slice) -> list[tuple[Trees, np.ndarray]]:
         arguments = data, weighted_rows, n_positives, growth, seeds[part], in_bag[part]
         return list(_grow_batches(*arguments))
 
-    parts = thread_map(
-        grow, even_parts(len(seeds), 1 if n_threads == 1 else 2 * n_threads), n_threads
-    )
+    shares = even_parts(len(seeds), 1 if n_threads == 1 else 2 * n_threads)
+    parts = interruptible(thread_map, grow, shares, n_threads)
     batches, gains = zip(*(batch for part in parts for batch in part), strict=True)
     trees = _join(data.Y, batches)
     column_gains = np.bincount(trees.nodes[:, 0] >> 8, np.concatenate(gains), data.X.n_columns)
@@ -124,9 +134,16 @@ def _grow_batches(
 ) -> Iterator[tuple[Trees, np.ndarray]]:
     """Yield as many trees at a time as one buffer holds, with the gain of each of their nodes."""
     work = Workspace.for_rows(data, len(rows), n_positives)
-    entropy = EntropyWorkspace.beside(work) if growth.entropy else None
-    # A tree has fewer nodes than rows, and a leaf lists at most twice its rows' positive labels.
-    room_for_one = len(rows), 2 * n_positives
+    scratch: tuple[object, ...]
+    # A tree has fewer nodes than rows. A leaf lists at most twice its rows' positive labels, unless
+    # it inherits some.
+    if data.has_gaps:
+        grow, room_for_one = grow_trees_with_gaps, (len(rows), len(rows) * data.Y.n_labels)
+        scratch = (GapWorkspace.for_rows(data, rows, growth.max_depth),)
+    else:
+        grow, room_for_one = grow_trees, (len(rows), 2 * n_positives)
+        entropy = EntropyWorkspace.beside(work) if growth.entropy else None
+        scratch = Masks.for_rows(data, len(rows)), Tally.beside(work), entropy
     max_nodes, max_shares = room_for_one[0] + _BATCH_ITEMS, room_for_one[1] + 4 * _BATCH_ITEMS
     out = Trees(
         np.empty(len(seeds), np.int32),
@@ -137,9 +154,10 @@ def _grow_batches(
     )
     gains = np.empty(max_nodes, np.float32)
     while len(seeds):
-        n_trees, n_nodes, n_leaves = grow_trees(
-            data, rows, growth, seeds, work, entropy, room_for_one, out, gains, in_bag
+        n_trees, n_nodes, n_leaves = grow(
+            data, rows, growth, seeds, work, *scratch, room_for_one, out, gains, in_bag, stop_flag()
         )
+        checkpoint()
         n_shares = out.leaf_start[n_leaves]
         sizes = n_trees, n_nodes, n_leaves + 1, n_shares, n_shares
         used = (array[:size].copy() for array, size in zip(out, sizes, strict=True))

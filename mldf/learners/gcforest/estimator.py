@@ -72,6 +72,7 @@ class GCForestClassifier(CascadeClassifier):
     ['other', 'same']
     """
 
+    _most_terms = 5000
     _parameter_constraints = {  # noqa: RUF012
         **SCAN_PARAMETERS,
         "max_layers": [POSITIVE_INTEGER],

@@ -11,18 +11,23 @@ import numpy as np
 from mldf.core.jit import step
 from mldf.trees.kernels.lanes import (
     WIDTH,
+    WORDS_PER_RUN,
+    both,
+    either,
     gather,
     load,
+    load_words,
     lowest_bit,
     maximum,
     minimum,
-    nonzero_bits,
     splat,
     store,
+    store_words,
+    unequal_bits,
     where,
 )
 from mldf.trees.kernels.sampling import random_below, reserve_draws
-from mldf.trees.kernels.training import LARGEST_LISTING, TrainingSet
+from mldf.trees.kernels.training import LARGEST_LISTING, BitSets, TrainingSet
 from mldf.trees.kernels.workspace import Node, Workspace
 
 ZERO_CODES, GAINS, CUTS = range(3)  # the rows of `work.lane_values`
@@ -33,40 +38,65 @@ def open_pool(data: TrainingSet, work: Workspace, node: Node, wanted: int) -> tu
     """Prepare to draw columns. Return whether the node listed its own, and the pool's size."""
     n_rows, n_dense = data.X.dense.shape
     n_columns = n_dense + len(data.X.zero_codes)
-    if n_columns == n_dense:
-        if node.size > data.listing_size:
-            return False, n_columns
-        return True, _list_dense(data, work, node)
+    if n_columns == n_dense and node.size > data.listing_size:
+        return False, n_columns
     # Listing reads the node's rows once. Otherwise each draw reads a column of all the rows.
     n_varying = min(n_columns, n_dense + node.size * len(data.X.row_codes) / n_rows)
-    if 2 * node.size * n_varying <= wanted * n_rows:
-        return True, _list_sparse(data, work, node, _list_dense(data, work, node))
+    if n_columns == n_dense or 2 * node.size * n_varying <= wanted * n_rows:
+        rows = work.rows[node.start : node.start + node.size]
+        size = _list_dense(data.X.dense, data.bit_sets, rows, work.words, work.pool[1])
+        return True, size if n_columns == n_dense else _list_sparse(data, work, node, size)
     for position in range(node.size):
         work.position_of[work.rows[np.uint64(node.start + position)]] = position
     return False, n_columns
 
 
 @step
-def _list_dense(data: TrainingSet, work: Workspace, node: Node) -> int:
+def _list_dense(
+    dense: np.ndarray, bit_sets: BitSets, rows: np.ndarray, words: np.ndarray, pool: np.ndarray
+) -> int:
     """Start the node's pool with the dense columns: in a small node, only those that vary."""
-    dense, n_dense = data.X.dense, data.X.dense.shape[1]
-    if node.size > LARGEST_LISTING:
-        for column in range(n_dense):
-            work.pool[1, column] = column
-        return n_dense
-    for column in range(n_dense):
-        work.differences[column] = 0
-    first_row = dense[work.rows[node.start]]
-    for row in work.rows[node.start + 1 : node.start + node.size]:
-        for column in range(n_dense):
-            work.differences[column] |= dense[row, column] ^ first_row[column]
-    size = 0
-    for first in range(0, n_dense, 64):
-        varying = nonzero_bits(work.differences, first)
+    if len(rows) > LARGEST_LISTING:
+        for column in range(dense.shape[1]):
+            pool[column] = column
+        return dense.shape[1]
+    size, by_row = 0, bit_sets.by_row
+    for word in range((dense.shape[1] + 63) >> 6):
+        if word % WORDS_PER_RUN == 0:
+            in_some = in_each = load_words(by_row, rows[0] * by_row.shape[1] + word)
+            for index in range(1, len(rows)):
+                own = load_words(by_row, rows[np.uint64(index)] * by_row.shape[1] + word)
+                in_some, in_each = either(in_some, own), both(in_each, own)
+            store_words(words, 0, in_some)
+            store_words(words, WORDS_PER_RUN, in_each)
+        in_any, in_all = words[word % WORDS_PER_RUN], words[word % WORDS_PER_RUN + WORDS_PER_RUN]
+        unsettled = in_all & bit_sets.many_valued[word]
+        varying = in_any & ~in_all | unsettled & ~_constant(dense, rows, 64 * word, unsettled)
+        if varying == -1:
+            for bit in range(64):
+                pool[np.uint64(size + bit)] = 64 * word + bit
+            size, varying = size + 64, 0
         while varying:
-            work.pool[1, np.uint64(size)] = first + lowest_bit(varying)
+            pool[np.uint64(size)] = 64 * word + lowest_bit(varying)
             size, varying = size + 1, varying & (varying - 1)
     return size
+
+
+@step
+def _constant(dense: np.ndarray, rows: np.ndarray, first: int, columns: int) -> int:
+    """Return those of `columns`, a bit each from column `first` on, that the rows agree in."""
+    n_dense, index = dense.shape[1], 1
+    reference = rows[0] * n_dense + first
+    while columns and index < len(rows):
+        other = rows[np.uint64(index)] * n_dense + first
+        if max(reference, other) + 64 <= dense.size:
+            columns &= ~unequal_bits(dense, reference, other)
+        else:
+            for bit in range(min(64, n_dense - first)):
+                differs = dense[rows[0], first + bit] != dense[rows[index], first + bit]
+                columns &= ~(np.int64(differs) << bit)
+        index += 1
+    return columns
 
 
 @step
@@ -115,7 +145,7 @@ def fill_block(
     # By column, a large node's rows share cache lines. By row, a small node's columns do.
     by_column = node.size * 32 > n_rows
     source = data.by_column.dense if by_column else data.X.dense
-    row_stride, column_stride = (1, n_rows) if by_column else (n_dense, 1)
+    row_stride, column_stride = (1, source.shape[1]) if by_column else (n_dense, 1)
     n_sparse = 0
     for lane in range(WIDTH):
         column, used = work.columns[lane], lane < count

@@ -23,7 +23,8 @@ from mldf.trees.kernels.lanes import (
     store,
     where,
 )
-from mldf.trees.kernels.workspace import SMALL_NODE, Node, Workspace
+from mldf.trees.kernels.training import SMALL_NODE
+from mldf.trees.kernels.workspace import Node, Workspace
 
 # Keeps a side whose weight is lost in rounding from looking like a perfect split.
 _LEAST_BALANCE = np.float32(1e-7)

@@ -6,11 +6,23 @@ import numpy as np
 
 from mldf.core.jit import kernel, step
 from mldf.trees.kernels.coding import MISSING
+from mldf.trees.kernels.counted_sweeps import Tally
 from mldf.trees.kernels.entropy import EntropyWorkspace
-from mldf.trees.kernels.lanes import WIDTH, bits, copy_run, fill_run, four, load, lowest_bit
+from mldf.trees.kernels.lanes import (
+    WIDTH,
+    bits,
+    bits_above,
+    copy_run,
+    fill_run,
+    four,
+    load,
+    lowest_bit,
+    store,
+)
+from mldf.trees.kernels.masks import Masks, count_side, mark_rows
 from mldf.trees.kernels.sampling import draw_rows
 from mldf.trees.kernels.splitting import Split, find_split
-from mldf.trees.kernels.training import Growth, TrainingSet
+from mldf.trees.kernels.training import Growth, LabelSets, RowLabels, TrainingSet
 from mldf.trees.kernels.workspace import Node, Workspace
 
 
@@ -35,11 +47,14 @@ def grow_trees(
     growth: Growth,
     seeds: np.ndarray,
     work: Workspace,
+    masks: Masks,
+    tally: Tally,
     entropy: EntropyWorkspace | None,
     room_for_one: tuple[int, int],
     out: Trees,
     gains: np.ndarray,
     in_bag: np.ndarray,
+    stop: np.ndarray,
 ) -> tuple[int, int, int]:
     """Grow a tree per seed while `out` has room. Return the counts of trees, nodes and leaves.
 
@@ -48,106 +63,159 @@ def grow_trees(
 
     `out` gets the impure leaves only, linked as if they followed the label sets. `gains` gets one
     value per node. `in_bag`, (n_trees, n_rows), marks the rows drawn, unless it has no columns.
+    Once `stop[0]` is set, it returns with the trees unfinished.
     """
-    n_nodes, n_leaves = 0, 0
+    n_nodes, n_leaves, n_labels, n_sets = 0, 0, data.Y.n_labels, len(data.Y.start) - 1
+    sweeps = growth.best_cuts and _any(data.bit_sets.many_valued)
     out.leaf_start[0] = 0
     for tree in range(len(seeds)):
-        free_nodes = len(out.nodes) - max(n_nodes, n_leaves)
-        free_shares = len(out.leaf_shares) - out.leaf_start[n_leaves]
-        if free_nodes < room_for_one[0] or free_shares < room_for_one[1]:
+        if not has_room(out, n_nodes, n_leaves, room_for_one):
             return tree, n_nodes, n_leaves
-        work.random_state[0] = seeds[tree]
-        size = draw_rows(data, rows, growth.bootstrap, work)
-        for row in work.rows[: size if in_bag.shape[1] else 0]:
-            in_bag[tree, row] = True
-        for column in range(work.pool.shape[1]):
-            work.pool[0, column] = column
-        out.roots[tree], n_nodes, n_leaves = _grow_tree(
-            data, growth, work, entropy, size, out, gains, n_nodes, n_leaves
-        )
+        n_pending = start_tree(data.weights, rows, growth, seeds[tree], work, in_bag, tree)
+        while n_pending and not stop[0]:
+            n_pending -= 1
+            start, size, depth, parent_side = work.pending[n_pending]
+            label_set = _shared_label_set(data.Y.set_of_row, work.rows[start : start + size])
+            if label_set >= 0:
+                attach(out, tree, parent_side, ~label_set)
+                continue
+            node, may_split = Node(start, size, np.float32(0), 0, 0), depth < growth.max_depth
+            if size >= data.masking_size:
+                mark_rows(masks.member, masks.node, work.rows[start : start + size])
+                if not (sweeps and may_split):
+                    node = _total_labels(n_labels, data.row_labels, work, masks, start, size)
+            # Where few labels are active, their order depends on the entries.
+            if 16 * node.n_active < n_labels:
+                _clear_totals(work.total, work.active[: node.n_active])
+                node = count_labels(data.Y, work, start, size)
+            split = Split(np.float32(-1), 0, 0)
+            if may_split:
+                split = find_split(data, growth, work, masks, tally, entropy, node)
+            if split.gain >= 0:
+                n_left = add_node(work, node, split, growth.best_cuts, out, gains, n_nodes)
+                link, n_nodes = n_nodes, n_nodes + 1
+                push(
+                    work.pending[n_pending], start + n_left, size - n_left, depth + 1, 2 * link + 1
+                )
+                push(work.pending[n_pending + 1], start, n_left, depth + 1, 2 * link)
+                n_pending += 2
+            else:
+                _write_leaf(n_labels, work, node, out, n_leaves)
+                link, n_leaves = ~(n_sets + n_leaves), n_leaves + 1
+            _clear_totals(work.total, work.active[: node.n_active])
+            attach(out, tree, parent_side, link)
     return len(seeds), n_nodes, n_leaves
 
 
 @step
-def _grow_tree(
-    data: TrainingSet,
+def _any(words: np.ndarray) -> bool:
+    merged = 0
+    for word in words:
+        merged |= word
+    return merged != 0
+
+
+@step
+def has_room(out: Trees, n_nodes: int, n_leaves: int, room_for_one: tuple[int, int]) -> bool:
+    free_nodes = len(out.nodes) - max(n_nodes, n_leaves)
+    free_shares = len(out.leaf_shares) - out.leaf_start[n_leaves]
+    return free_nodes >= room_for_one[0] and free_shares >= room_for_one[1]
+
+
+@step
+def start_tree(
+    weights: np.ndarray,
+    rows: np.ndarray,
     growth: Growth,
+    seed: np.uint64,
     work: Workspace,
-    entropy: EntropyWorkspace | None,
-    size: int,
-    out: Trees,
-    gains: np.ndarray,
-    n_nodes: int,
-    n_leaves: int,
-) -> tuple[int, int, int]:
-    """Grow a tree on `work.rows[:size]`. Return its root, and the counts of nodes and leaves."""
-    n_sets = len(data.Y.start) - 1
-    root, n_pending = 0, _push(work, 0, 0, size, 0, -1)
-    while n_pending:
-        n_pending -= 1
-        start, size, depth, parent_side = work.pending[n_pending]
-        label_set = _shared_label_set(data, work.rows[start : start + size])
-        link = ~label_set
-        if label_set < 0:
-            node = count_labels(data, work, start, size)
-            split = Split(np.float32(-1), 0, 0, 0, 0)
-            if depth < growth.max_depth:
-                split = find_split(data, growth, work, entropy, node)
-            if split.gain >= 0:
-                n_left, cut = _partition(work, node, split, growth.best_cuts)
-                link, n_nodes = n_nodes, n_nodes + 1
-                out.nodes[link, 0], gains[link] = split.column * 256 + cut, split.gain
-                right = start + n_left, size - n_left
-                n_pending = _push(work, n_pending, right[0], right[1], depth + 1, 2 * link + 1)
-                n_pending = _push(work, n_pending, start, n_left, depth + 1, 2 * link)
-            else:
-                _write_leaf(data.Y.n_labels, work, node, out, n_leaves)
-                link, n_leaves = ~(n_sets + n_leaves), n_leaves + 1
-            for label in work.active[: node.n_active]:
-                work.total[label] = 0
-        if parent_side < 0:
-            root = link
-        else:
-            out.nodes[parent_side >> 1, 1 + (parent_side & 1)] = link
-    return root, n_nodes, n_leaves
+    in_bag: np.ndarray,
+    tree: int,
+) -> int:
+    """Draw the tree's rows, and make its root the one pending node. Return that 1."""
+    work.random_state[0] = seed
+    size = draw_rows(weights, rows, growth.bootstrap, work)
+    for row in work.rows[: size if in_bag.shape[1] else 0]:
+        in_bag[tree, row] = True
+    for column in range(work.pool.shape[1]):
+        work.pool[0, column] = column
+    push(work.pending[0], 0, size, 0, -1)
+    return 1
 
 
 @step
-def _push(work: Workspace, top: int, start: int, size: int, depth: int, parent_side: int) -> int:
-    frame = work.pending[top]
+def push(frame: np.ndarray, start: int, size: int, depth: int, parent_side: int) -> None:
     frame[0], frame[1], frame[2], frame[3] = start, size, depth, parent_side
-    return top + 1
 
 
 @step
-def _shared_label_set(data: TrainingSet, rows: np.ndarray) -> int:
+def attach(out: Trees, tree: int, parent_side: int, link: int) -> None:
+    if parent_side < 0:
+        out.roots[tree] = link
+    else:
+        out.nodes[parent_side >> 1, 1 + (parent_side & 1)] = link
+
+
+@step
+def _shared_label_set(set_of_row: np.ndarray, rows: np.ndarray) -> int:
     """Return the label set of the rows if they all have the same, and otherwise −1."""
-    first = data.Y.set_of_row[rows[0]]
+    first = set_of_row[rows[0]]
     for row in rows[1:]:
-        if data.Y.set_of_row[row] != first:
+        if set_of_row[row] != first:
             return -1
     return np.int64(first)  # type: ignore[return-value]
 
 
 @step
-def count_labels(data: TrainingSet, work: Workspace, start: int, size: int) -> Node:
+def _clear_totals(total: np.ndarray, active: np.ndarray) -> None:
+    if len(total) <= 4 * WIDTH * len(active):
+        for run in range(len(total) // WIDTH):
+            store(total, run, 0)
+    else:
+        for label in active:
+            total[label] = 0
+
+
+@step
+def _total_labels(
+    n_labels: int, labels: RowLabels, work: Workspace, masks: Masks, start: int, size: int
+) -> Node:
+    """As `count_labels`, for whole weights and without the entries, which masks do not need."""
+    for word in range(len(masks.node)):
+        masks.side[word] = masks.node[word]
+    weight, counts, n_active = count_side(labels, work.row_weight, masks, 0), masks.counts, 0
+    for label in range(n_labels):
+        work.total[label] = total = np.float32(counts[label * WIDTH])
+        counts[label * WIDTH] = 0
+        work.active[np.uint64(n_active)], work.share[np.uint64(n_active)] = label, total / weight
+        n_active += total > 0
+    return Node(start, size, weight, 0, n_active)
+
+
+@step
+def count_labels(Y: LabelSets, work: Workspace, start: int, size: int) -> Node:
     """List the node's entries and active labels, and take each label's share."""
-    n_entries, weight = 0, np.float32(0)
+    n_entries, weight, sources = 0, np.float32(0), work.right_rows
     for position in range(size):
         row = work.rows[np.uint64(start + position)]
         work.weight[position] = work.row_weight[row]
         weight += work.row_weight[row]
-        label_set = data.Y.set_of_row[row]
-        first = data.Y.start[label_set]
-        count = data.Y.start[label_set + np.uint32(1)] - first
-        # Whole runs, since a loop of varying length would be mispredicted once per row.
-        copied = 0
-        while copied == 0 or copied < count:
-            copy_run(work.entry_label, n_entries + copied, data.Y.labels, first + copied)
-            fill_run(work.entry_position, n_entries + copied, position)
-            copied += WIDTH
-        n_entries += count
+        label_set = Y.set_of_row[row]
+        sources[position] = first = Y.start[label_set]
+        n_entries += Y.start[label_set + np.uint32(1)] - first
         work.entry_start[position + 1] = n_entries
+    # In a loop of its own, so that no store's address waits for that chain of loads.
+    place, end = 0, np.int64(work.entry_start[1])
+    for position in range(size):
+        source, following = np.int64(sources[position]) - place, work.entry_start[position + 2]
+        # Whole runs, since a loop of varying length would be mispredicted once per row.
+        while True:
+            copy_run(work.entry_label, place, Y.labels, source + place)
+            fill_run(work.entry_position, place, position)
+            place += WIDTH
+            if place >= end:
+                break
+        place, end = end, np.int64(following)
     # Loops go four at a time. What they read past the end belongs to a row without weight.
     fill_run(work.weight, size, 0)
     fill_run(work.entry_position, n_entries, size)
@@ -156,7 +224,7 @@ def count_labels(data: TrainingSet, work: Workspace, start: int, size: int) -> N
         labels, positions = four(work.entry_label, entry), four(work.entry_position, entry)
         for label, position in zip(labels, positions):
             work.total[label] += work.weight[position]
-    n_active = _list_active(data.Y.n_labels, work, n_entries)
+    n_active = _list_active(Y.n_labels, work, n_entries)
     for index in range(n_active):
         work.share[index] = work.total[work.active[index]] / weight
     return Node(start, size, weight, n_entries, n_active)
@@ -184,20 +252,35 @@ def _list_active(n_labels: int, work: Workspace, n_entries: int) -> int:
 
 
 @step
-def _partition(work: Workspace, node: Node, split: Split, centre_cut: bool) -> tuple[int, int]:
-    """Move the left rows to the front, keeping their order. Return their number, and the cut."""
-    rows, codes = work.rows[node.start :], work.blocks[split.block]
-    n_left, lowest_right = 0, MISSING
+def add_node(
+    work: Workspace,
+    node: Node,
+    split: Split,
+    centre_cut: bool,
+    out: Trees,
+    gains: np.ndarray,
+    link: int,
+) -> int:
+    """Write a split, and move its left rows to the front in their order. Return their number."""
+    rows, codes, cut = work.rows[node.start :], work.split_codes, np.uint8(split.cut)
+    lowest_right = np.uint8(MISSING)
     for position in range(node.size):
-        row, code = rows[position], codes[position, np.uint64(split.lane)]
-        rows[np.uint64(n_left)] = work.right_rows[np.uint64(position - n_left)] = row
-        n_left += code <= split.cut
-        lowest_right = min(lowest_right, code + 256 * (code <= split.cut))
-    for index in range(node.size - n_left):
-        rows[np.uint64(n_left + index)] = work.right_rows[index]
-    if lowest_right == MISSING:
-        return n_left, MISSING - 1
-    return n_left, (split.cut + lowest_right - 1) // 2 if centre_cut else split.cut
+        code = codes[position]
+        lowest_right = min(lowest_right, code if code > cut else np.uint8(MISSING))
+    right_rows, n_left, n_right = work.right_rows, 0, 0
+    for first in range(0, node.size, 64):
+        on_right = bits_above(codes, first, cut)
+        for position in range(first, min(first + 64, node.size)):
+            rows[np.uint64(n_left)] = right_rows[np.uint64(n_right)] = rows[np.uint64(position)]
+            n_right += on_right & 1
+            n_left, on_right = position + 1 - n_right, on_right >> 1
+    rest = rows[n_left:]
+    for index in range(n_right):
+        rest[index] = right_rows[index]
+    written = (split.cut + lowest_right - 1) // 2 if centre_cut else split.cut
+    out.nodes[link, 0] = split.column * 256 + (MISSING - 1 if lowest_right == MISSING else written)
+    gains[link] = split.gain
+    return n_left
 
 
 @step

@@ -5,6 +5,7 @@ reassociated or fused, so the results do not depend on which that is. A comparis
 for `where` and `bits`. A scalar operand is repeated in every lane.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from mldf.core.jit import step
 
 WIDTH = 16
+WORDS_PER_RUN = 8
 _I32 = ir.IntType(32)
 _BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -43,13 +45,22 @@ class _VectorModel(models.PrimitiveModel):
 
 _LANES = _VectorType("_LANES", _FLOATS)
 _MASK = _VectorType("_MASK", ir.VectorType(ir.IntType(1), WIDTH))
+_COUNTS = _VectorType("_COUNTS", ir.VectorType(ir.IntType(16), WIDTH))
+_WORDS = _VectorType("_WORDS", ir.VectorType(ir.IntType(64), WORDS_PER_RUN))
+_SQUARES = _VectorType("_SQUARES", ir.VectorType(_I32, WIDTH // 2))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Return zeros that start on a cache line."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.zeros(n_bytes + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + n_bytes].view(dtype).reshape(shape)
 
 
 def empty_lanes(n_rows: int) -> np.ndarray:
     """Return (n_rows, WIDTH) float32 zeros, aligned so that no row straddles two cache lines."""
-    buffer = np.zeros(n_rows * WIDTH + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + n_rows * WIDTH].reshape(n_rows, WIDTH)
+    return aligned_zeros((n_rows, WIDTH), np.float32)
 
 
 @step
@@ -113,7 +124,7 @@ class _Emitter:
         return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
 
     def fold(self, combine: Callable[[ir.Value, ir.Value], ir.Value]) -> ir.Value:
-        vector, half = self.values[0], WIDTH // 2
+        vector, half = self.values[0], self.values[0].type.count // 2
         while half:
             halves = list(range(half)), list(range(half, 2 * half))
             vector, half = combine(*(self.shuffle(vector, order) for order in halves)), half // 2
@@ -153,7 +164,9 @@ def _gather(e: _Emitter) -> None:
 
 def _load(e: _Emitter) -> ir.Value:
     vector = e.builder.load(e.row_address(), align=1)
-    return vector if vector.type == _FLOATS else e.builder.uitofp(vector, _FLOATS)
+    if vector.type == _FLOATS:
+        return vector
+    return (e.builder.sitofp if e.types[0].dtype.signed else e.builder.uitofp)(vector, _FLOATS)
 
 
 def _store(e: _Emitter) -> None:
@@ -196,16 +209,46 @@ def _mask_of(e: _Emitter) -> ir.Value:
     return e.builder.bitcast(e.builder.trunc(e.values[0], ir.IntType(WIDTH)), _MASK.llvm_type)
 
 
-def _nonzero_bits(e: _Emitter) -> ir.Value:
+def _long_run(e: _Emitter, position: int) -> ir.Value:
     run = ir.VectorType(e.context.get_data_type(e.types[0].dtype), 64)
-    pointer = e.builder.bitcast(e.address(0, e.scalar(1, types.intp), 64), run.as_pointer())
-    nonzero = e.builder.icmp_unsigned("!=", e.builder.load(pointer, align=1), run(None))
-    return e.builder.bitcast(nonzero, ir.IntType(64))
+    address = e.address(0, e.scalar(position, types.intp), 64)
+    return e.builder.load(e.builder.bitcast(address, run.as_pointer()), align=1)
+
+
+def _compare_run(e: _Emitter, comparison: str, other: ir.Value | None = None) -> ir.Value:
+    run = _long_run(e, 1)
+    if run.type.element == ir.FloatType():
+        run = e.builder.bitcast(run, ir.VectorType(_I32, 64))
+    holds = e.builder.icmp_unsigned(comparison, run, run.type(None) if other is None else other)
+    return e.builder.bitcast(holds, ir.IntType(64))
+
+
+def _bits_above(e: _Emitter) -> ir.Value:
+    return _compare_run(e, ">", e.shuffle(e.repeat(e.scalar(2, e.types[0].dtype)), [0] * 64))
+
+
+def _words_address(e: _Emitter) -> ir.Value:
+    address = e.address(0, e.scalar(1, types.intp), WORDS_PER_RUN)
+    return e.builder.bitcast(address, _WORDS.llvm_type.as_pointer())
+
+
+def _drain_counts(e: _Emitter) -> ir.Value:
+    counts = e.builder.load(e.row_address(), align=1)
+    e.builder.store(counts.type(None), e.row_address(), align=1)
+    return e.builder.add(counts, e.values[2])
+
+
+def _add_squares(e: _Emitter) -> ir.Value:
+    wide = e.builder.sext(e.values[1], _INTEGERS)
+    squares = e.builder.mul(wide, wide)
+    even, odd = (e.shuffle(squares, list(range(first, WIDTH, 2))) for first in (0, 1))
+    return e.builder.add(e.values[0], e.builder.add(even, odd))
 
 
 # splat(x): x in every lane
 splat = _operation(1, _LANES, lambda e: e.lanes(0))
 # load(array, i), store(array, i, lanes): the i-th run of WIDTH items of contiguous float32 or uint8
+# (`load` also takes int32)
 load = _operation(2, _LANES, _load)
 store = _operation(3, types.void, _store)
 # gather(target, i, source, start, offsets): set the i-th run of a uint8 array to
@@ -226,11 +269,34 @@ lane_max = _operation(1, types.float32, lambda e: e.fold(e.larger))
 # bits(mask): an integer whose bit k is lane k of the mask; mask_of is the reverse
 bits = _operation(1, types.int64, _bits)
 mask_of = _operation(1, _MASK, _mask_of)
-# nonzero_bits(integers, i): bit k is set if integers[i + k] is not zero, for 64 of them
-nonzero_bits = _operation(2, types.int64, _nonzero_bits)
+# nonzero_bits(array, i): bit k is set if array[i + k] has any bit set, for 64 of them
+nonzero_bits = _operation(2, types.int64, lambda e: _compare_run(e, "!="))
+# bits_above(bytes, i, x), unequal_bits(bytes, i, j): likewise if it is above x, or not bytes[j + k]
+bits_above = _operation(3, types.int64, _bits_above)
+unequal_bits = _operation(3, types.int64, lambda e: _compare_run(e, "!=", _long_run(e, 2)))
 # lowest_bit(n), count_bits(n): the position of the lowest set bit, and how many are set
 lowest_bit = _operation(1, types.int64, lambda e: e.builder.cttz(e.values[0], ir.IntType(1)(0)))
 count_bits = _operation(1, types.int64, lambda e: e.builder.ctpop(e.values[0]))
+
+# load_words(array, i), store_words(array, i, words): WORDS_PER_RUN of int64, from flat[i] on
+load_words = _operation(2, _WORDS, lambda e: e.builder.load(_words_address(e), align=1))
+store_words = _operation(
+    3, types.void, lambda e: e.builder.store(e.values[2], _words_address(e), 1)
+)
+# either(a, b), both(a, b): of each bit of two such runs
+either = _operation(2, _WORDS, lambda e: e.builder.or_(*e.values))
+both = _operation(2, _WORDS, lambda e: e.builder.and_(*e.values))
+
+# Counts are WIDTH lanes of int16, in half the room of floats.
+# load_counts(array, i), store_counts(array, i, counts): the i-th run of an int16 array
+load_counts = _operation(2, _COUNTS, lambda e: e.builder.load(e.row_address(), align=1))
+store_counts = _operation(3, types.void, lambda e: e.builder.store(e.values[2], e.row_address(), 1))
+# drain_counts(array, i, counts): `counts` plus the i-th run, which is set to zero
+drain_counts = _operation(3, _COUNTS, _drain_counts)
+# sum_of_squares(add_squares(no_squares(0), counts)): Σ counts², of one or more, below 2³¹
+no_squares = _operation(1, _SQUARES, lambda e: _SQUARES.llvm_type(None))
+add_squares = _operation(2, _SQUARES, _add_squares)
+sum_of_squares = _operation(1, types.int32, lambda e: e.fold(e.builder.add))
 
 
 def _define(operators: list[Any], result: Any, instruction: str, *options: str) -> None:

@@ -18,17 +18,21 @@ def add_leaves(
     block: np.ndarray,
     walkers: np.ndarray,
     sums: np.ndarray,
+    stop: np.ndarray,
 ) -> None:
     """Add to `sums[i]` the leaf that each tree gives `rows[i]`, in the order of the trees.
 
     `sums` is (len(rows), n_labels) float64. A tree skips the rows that `in_bag`, (n_trees, n_rows),
     marks, unless that has no columns. Scratch: `block` is (block_rows, n_columns) uint8, with the
-    sparse columns' zero codes filled in, and `walkers` is (3, block_rows) int32.
+    sparse columns' zero codes filled in, and `walkers` is (3, block_rows) int32. It gives up
+    once `stop[0]` is set.
     """
     for first in range(0, len(rows), len(block)):
         block_rows = rows[first : first + len(block)]
         _load_block(X, block_rows, block)
         for tree in range(len(trees.roots)):
+            if stop[0]:
+                return
             _find_leaves(trees, trees.roots[tree], block, len(block_rows), walkers)
             for position in range(len(block_rows)):
                 if not (in_bag.shape[1] and in_bag[tree, block_rows[position]]):

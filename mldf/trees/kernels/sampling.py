@@ -3,7 +3,6 @@
 import numpy as np
 
 from mldf.core.jit import step
-from mldf.trees.kernels.training import TrainingSet
 from mldf.trees.kernels.workspace import Workspace
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -32,7 +31,7 @@ def random_below(state: np.uint64, draw: int, bound: int) -> np.uint64:
 
 
 @step
-def draw_rows(data: TrainingSet, rows: np.ndarray, bootstrap: bool, work: Workspace) -> int:
+def draw_rows(weights: np.ndarray, rows: np.ndarray, bootstrap: bool, work: Workspace) -> int:
     """List a tree's distinct rows in `work.rows`. A row drawn twice weighs twice as much."""
     for row in rows:
         work.row_weight[row] = 0 if bootstrap else 1
@@ -42,7 +41,7 @@ def draw_rows(data: TrainingSet, rows: np.ndarray, bootstrap: bool, work: Worksp
             work.row_weight[rows[random_below(state, draw, len(rows))]] += np.float32(1)
     size = 0
     for row in rows:
-        work.row_weight[row] *= data.weights[row]
+        work.row_weight[row] *= weights[row]
         work.rows[size] = row
         size += work.row_weight[row] > 0
     return size

@@ -14,6 +14,7 @@ from mldf.trees.kernels.candidates import (
     open_pool,
 )
 from mldf.trees.kernels.coding import MISSING
+from mldf.trees.kernels.counted_sweeps import Tally
 from mldf.trees.kernels.entropy import (
     EntropyWorkspace,
     best_entropy_cut,
@@ -34,32 +35,49 @@ from mldf.trees.kernels.lanes import (
     truncate,
     where,
 )
+from mldf.trees.kernels.masks import (
+    Masks,
+    count_sides,
+    counts_on_left,
+    find_ranges,
+    pick_codes,
+    ranges_as_lanes,
+)
 from mldf.trees.kernels.sampling import random_bits, reserve_draws
-from mldf.trees.kernels.sweeps import best_cut_by_sweep, prepare_sweeps
-from mldf.trees.kernels.training import Growth, TrainingSet
-from mldf.trees.kernels.workspace import SMALL_NODE, Node, Workspace
+from mldf.trees.kernels.sweeps import best_cut_by_sweep
+from mldf.trees.kernels.training import SMALL_NODE, Growth, TrainingSet
+from mldf.trees.kernels.workspace import Node, Workspace
 
 
 class Split(NamedTuple):
-    """A negative gain means that no column varies. The codes are `work.blocks[block, :, lane]`."""
+    """A negative gain means that no column varies. The codes are in `work.split_codes`."""
 
     gain: np.float32
     column: int
     cut: int
-    block: int
-    lane: int
 
 
 @step
 def find_split(
-    data: TrainingSet, growth: Growth, work: Workspace, entropy: EntropyWorkspace | None, node: Node
+    data: TrainingSet,
+    growth: Growth,
+    work: Workspace,
+    masks: Masks,
+    tally: Tally,
+    entropy: EntropyWorkspace | None,
+    node: Node,
 ) -> Split:
-    """Score candidates a block at a time, until enough have varied or the pool is empty."""
+    """Score candidates 16 at a time, until enough have varied or the pool is empty.
+
+    A large node reads them through `masks`, which must hold its rows. Any other fills a block.
+    """
+    rows, codes = work.rows[node.start : node.start + node.size], data.by_column.dense
+    masked = node.size >= data.masking_size
     # Every column that varies splits two rows alike.
     wanted = growth.n_candidates if node.size > 2 else 1
     listed, pool_size = open_pool(data, work, node, wanted)
-    best = Split(np.float32(-1), 0, 0, 0, 0)
-    n_left, n_reserved, met_constant, prepared = pool_size, 0, False, False
+    best, results = Split(np.float32(-1), 0, 0), work.lane_values
+    n_left, n_reserved, met_constant, prepared = pool_size, 0, False, 0
     if entropy is not None:
         prepare_entropy(work, entropy, node)
     while n_reserved or (wanted and n_left):
@@ -73,8 +91,13 @@ def find_split(
             count = min(WIDTH if met_constant else wanted, n_left, WIDTH)
             draw_columns(work, listed, n_left, count)
             n_left -= count
-        block = 1 - best.block
-        low, high = fill_block(data, work, node, listed, count, work.blocks[block])
+        columns = work.columns[:count]
+        if masked:
+            if not from_reserve:
+                find_ranges(codes, data.bit_sets, masks, columns, wanted, not growth.best_cuts)
+            low, high = ranges_as_lanes(masks.ranges, masks.lanes, columns)
+        else:
+            low, high = fill_block(data, work, node, listed, count, work.block)
         varying = bits(high > low) & ((1 << count) - 1)
         if not from_reserve:
             met_constant |= count_bits(varying) < count
@@ -86,13 +109,52 @@ def find_split(
                     work.reserve[n_reserved] = work.columns[lowest_bit(varying)]
                     n_reserved, varying = n_reserved + 1, varying & (varying - 1)
                 continue
-        codes = work.blocks[block]
-        if entropy is None:
-            prepared = _score_gini(growth, work, node, codes, low, high, varying, prepared)
+
+        # Two neighbouring codes have only one cut, so there is nothing to search.
+        searched = varying & bits(high > low + 1) if growth.best_cuts and node.size > 2 else 0
+        if entropy is None and searched and node.size <= SMALL_NODE:
+            if not prepared:
+                prepare_pairs(work, node)
+            gains, cuts = best_cuts_by_pairs(work, node, work.block, high)
+            searched, prepared = 0, 1
         else:
-            _score_entropy(growth, work, entropy, node, codes, low, high, varying)
-        best = _best_lane(work, varying, block, best)
+            gains, cuts = high, low  # a sweep reads its lane's span there
+            if not growth.best_cuts:
+                top = high if masked else close_gap(work.block, node.size, low, high)
+                cuts = random_cuts(work, low, top)
+            if searched != varying:
+                left = _count_left(data, work, masks, node, masked, varying ^ searched, cuts)
+                if entropy is None:
+                    gains = where(mask_of(searched), high, gini_gains(work, node, left))
+                else:
+                    gains = entropy_gains(work, entropy, node, left)
+        store(results, GAINS, gains)
+        store(results, CUTS, cuts)
+        while searched:
+            lane = lowest_bit(searched)
+            searched &= searched - 1
+            column = work.block[:, lane]
+            if masked:
+                pick_codes(codes[columns[lane]], rows, work.split_codes)
+                column = work.split_codes[::1]
+            if entropy is None:
+                span = int(results[CUTS, lane]), int(results[GAINS, lane])
+                results[GAINS, lane], results[CUTS, lane], prepared = best_cut_by_sweep(
+                    work, tally, node, data.whole_weights, column, span, prepared
+                )
+            else:
+                found = best_entropy_cut(work, entropy, node, column)
+                results[GAINS, lane], results[CUTS, lane] = found
+
+        gain, lane = _best_lane(load(results, GAINS), varying)
+        if gain > best.gain:
+            winner: Any = np.int64(columns[lane])
+            best = Split(gain, winner, int(results[CUTS, lane]))
+            for position in range(0 if masked else node.size):
+                work.split_codes[position] = work.block[position, np.uint64(lane)]
     close_pool(data, work, listed, pool_size)
+    if masked and best.gain >= 0:
+        pick_codes(codes[best.column], rows, work.split_codes)
     return best
 
 
@@ -108,84 +170,47 @@ def _lowest_bits(mask: int, count: int) -> int:
 
 
 @step
-def _lanes_to_search(growth: Growth, node: Node, low: Any, high: Any, varying: int) -> int:
-    """Return a bit for each lane with cuts to choose from. Two neighbouring codes have only one."""
-    return varying & bits(high > low + 1) if growth.best_cuts and node.size > 2 else 0
-
-
-@step
-def _score_gini(
-    growth: Growth,
+def _count_left(
+    data: TrainingSet,
     work: Workspace,
+    masks: Masks,
     node: Node,
-    block: np.ndarray,
-    low: Any,
-    high: Any,
-    varying: int,
-    prepared: bool,
-) -> bool:
-    """Write each varying lane's gain and cut. Return whether the node's tables are now prepared."""
-    results = work.lane_values
-    searched = _lanes_to_search(growth, node, low, high, varying)
-    if searched and node.size <= SMALL_NODE:
-        if not prepared:
-            prepare_pairs(work, node)
-        gains, cuts = best_cuts_by_pairs(work, node, block, high)
-        store(results, GAINS, gains)
-        store(results, CUTS, cuts)
-        return True
-    if searched != varying:
-        cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
-        store(results, GAINS, gini_gains(work, node, count_left(work, node, block, cuts)))
-        store(results, CUTS, cuts)
-    else:
-        store(results, CUTS, low)
-    if searched and not prepared:
-        prepare_sweeps(work, node)
-        prepared = True
-    while searched:
-        lane = lowest_bit(searched)
-        found = best_cut_by_sweep(work, node, block[:, lane], int(results[CUTS, lane]))
-        results[GAINS, lane], results[CUTS, lane] = found
-        searched &= searched - 1
-    return prepared
+    masked: bool,
+    lanes: int,
+    cuts: Any,
+) -> Any:
+    """Return the weight left of these lanes' cuts, and put each label's part in `label_lanes`."""
+    if not masked:
+        return count_left(work, node, work.block, cuts)
+    on_left = count_sides(
+        data.by_column.dense,
+        data.bit_sets,
+        data.row_labels,
+        work.row_weight,
+        masks,
+        node.size,
+        work.columns,
+        lanes,
+        cuts,
+    )
+    return counts_on_left(masks, node, work.total, on_left, work.label_lanes)
 
 
 @step
-def _score_entropy(
-    growth: Growth,
-    work: Workspace,
-    entropy: EntropyWorkspace,
-    node: Node,
-    block: np.ndarray,
-    low: Any,
-    high: Any,
-    varying: int,
-) -> None:
-    """Write each varying lane's gain and cut."""
-    results = work.lane_values
-    searched = _lanes_to_search(growth, node, low, high, varying)
-    if searched != varying:
-        cuts = low if growth.best_cuts else _random_cuts(work, node, block, low, high)
-        left = count_left(work, node, block, cuts)
-        store(results, GAINS, entropy_gains(work, entropy, node, left))
-        store(results, CUTS, cuts)
-    while searched:
-        lane = lowest_bit(searched)
-        found = best_entropy_cut(work, entropy, node, block[:, lane])
-        results[GAINS, lane], results[CUTS, lane] = found
-        searched &= searched - 1
+def close_gap(block: np.ndarray, size: int, low: Any, high: Any) -> Any:
+    """Return each lane's highest code, with missing values as one step above the others."""
+    if not bits(high >= MISSING):
+        return high
+    highest_known = low
+    for position in range(size):
+        codes = load(block, position)
+        highest_known = maximum(highest_known, where(codes >= MISSING, 0, codes))
+    return where(high >= MISSING, highest_known + 1, high)
 
 
 @step
-def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high: Any) -> Any:
-    """Draw each lane's cut, from `low` to below `high`. Missing values count as one step up."""
-    if bits(high >= MISSING):
-        highest_known = low
-        for position in range(node.size):
-            codes = load(block, position)
-            highest_known = maximum(highest_known, where(codes >= MISSING, 0, codes))
-        high = where(high >= MISSING, highest_known + 1, high)
+def random_cuts(work: Workspace, low: Any, high: Any) -> Any:
+    """Draw each lane's cut, from `low` to below `high`."""
     # Sixteen bits are coarse enough for the product below to be exact.
     state = reserve_draws(work, WIDTH // 4)
     for group in range(WIDTH // 4):
@@ -196,13 +221,8 @@ def _random_cuts(work: Workspace, node: Node, block: np.ndarray, low: Any, high:
 
 
 @step
-def _best_lane(work: Workspace, varying: int, block: int, best: Split) -> Split:
-    """Return the better of `best` and the block's best split. A tie goes to the first drawn."""
-    gains = load(work.lane_values, GAINS)
+def _best_lane(gains: Any, varying: int) -> tuple[np.float32, int]:
+    """Return the best gain and its lane. A tie goes to the first drawn."""
     gains = where(mask_of(varying), gains, -1)
     gain = lane_max(gains)
-    if not gain > best.gain:
-        return best
-    lane = lowest_bit(bits(gains >= gain))
-    column: Any = np.int64(work.columns[lane])
-    return Split(gain, column, int(work.lane_values[CUTS, lane]), block, lane)
+    return gain, lowest_bit(bits(gains >= gain))

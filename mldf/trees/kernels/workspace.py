@@ -4,11 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mldf.trees.kernels.lanes import WIDTH, empty_lanes
-from mldf.trees.kernels.training import TrainingSet
+from mldf.trees.kernels.lanes import WIDTH, WORDS_PER_RUN, empty_lanes
+from mldf.trees.kernels.training import SMALL_NODE, TrainingSet
 
 N_CODES = 256
-SMALL_NODE = 32  # up to this many rows, comparing all pairs beats a sweep
 
 
 def zero_floats(size: int) -> np.ndarray:
@@ -48,9 +47,10 @@ class Workspace(NamedTuple):
     columns: np.ndarray
     reserve: np.ndarray
     offsets: np.ndarray
-    differences: np.ndarray  # by dense column
+    words: np.ndarray  # two runs of bits, one for each dense column
     lane_values: np.ndarray  # 3 × lanes: zero codes, gains and cuts
-    blocks: np.ndarray  # 2 × positions × lanes of codes: one being scored, and the best so far
+    block: np.ndarray  # positions × lanes of codes
+    split_codes: np.ndarray  # by position: the codes of one column, and at last of the best
     # Its entries in sparse columns
     position_of: np.ndarray  # by row; stale for rows of other nodes
     chain_head: np.ndarray  # by sparse column; zero between nodes
@@ -106,9 +106,10 @@ class Workspace(NamedTuple):
             columns=indices(WIDTH),
             reserve=indices(2 * WIDTH),
             offsets=np.zeros(WIDTH, np.int64),
-            differences=np.zeros(data.X.dense.shape[1] + 64, np.uint8),
+            words=np.zeros(2 * WORDS_PER_RUN, np.int64),
             lane_values=empty_lanes(3),
-            blocks=np.zeros((2, n, WIDTH), np.uint8),
+            block=np.zeros((n, WIDTH), np.uint8),
+            split_codes=np.zeros(n + 64, np.uint8),
             position_of=indices(data.X.n_rows),
             chain_head=indices(len(data.X.zero_codes)),
             chain=indices(len(data.X.row_codes) + 1, 3),
@@ -117,7 +118,7 @@ class Workspace(NamedTuple):
             float_codes=empty_lanes(SMALL_NODE),
             similarity=zero_floats(SMALL_NODE * SMALL_NODE),
             code_weight=zero_floats(N_CODES),
-            cut_codes=indices(N_CODES),
+            cut_codes=indices(N_CODES + WIDTH),
             cut_weight=zero_floats(N_CODES),
             cut_spread=zero_floats(N_CODES),
             lane_of=indices(n_labels),
