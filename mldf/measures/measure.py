@@ -18,12 +18,13 @@ class Measure:
     In every method, `Y` holds the true 0/1 labels and `P` the scores, both (n_rows, n_labels), and
     `weights` is (n_rows,). A measure that takes predictions reads them as `P > 0.5`.
     Where `Y` is NaN the label is unknown, and the unit is measured as if that cell were not there.
+    With the unit "matrix", the function gets Y whole, and must leave those cells out itself.
     """
 
     name: str
     title: str
     higher_is_better: bool
-    unit: Literal["row", "label", "pooled"]
+    unit: Literal["row", "label", "pooled", "matrix"]
     _values: Callable[..., np.ndarray]
     _log_confidence: Callable[[np.ndarray], np.ndarray] | None = None
     description: str = ""
@@ -40,7 +41,7 @@ class Measure:
             weights = None if weights is None else weights.repeat(Y.shape[1])
             Y, P = Y.reshape(-1, 1), P.reshape(-1, 1)
         known = known_cells(Y)
-        if known is None:
+        if known is None or self.unit == "matrix":
             return self._values(Y, P) if self.unit == "row" else self._values(Y, P, weights)
         if self.unit == "row":
             return self._of_known_labels(positives(Y), P, known)

@@ -96,6 +96,23 @@ def test_the_best_f1_is_that_of_the_best_threshold(seed):
         assert measure.score(y[:, None], scores[:, None]) == pytest.approx(best)
 
 
+@pytest.mark.parametrize("measure", ["micro_f1", "macro_f1"])
+def test_f1_and_its_thresholds_count_known_cells_only(measure):
+    Y = np.array([[1, np.nan], [np.nan, np.nan], [0, np.nan], [1, np.nan]])
+    scores = np.array([[0.9, 0.9], [0.8, 0.9], [0.5, 0.9], [0.4, 0.9]])
+    best, thresholds = objective_for(measure, 2).search(Y, scores, None)
+    assert (best, thresholds[0]) == pytest.approx((0.8, 0.4))
+    Y[2, 1] = 0
+    expected = {"micro_f1": 2 / 3, "macro_f1": 0.8}[measure]
+    assert objective_for(measure, 2).measure.score(Y, scores) == pytest.approx(expected)
+
+
+def test_a_measure_of_ones_own_is_given_the_gaps():
+    objective = objective_for(lambda Y, P: np.nanmean(np.abs(Y - P)), 1)
+    Y, scores = np.array([[1], [np.nan], [0]]), np.array([[1.0], [1.0], [0.0]])
+    assert objective.measure.score(Y, scores) == pytest.approx(0, abs=1e-9)
+
+
 def test_a_label_that_no_row_has_is_left_out_of_macro_f1():
     Y = np.array([[1, 0], [0, 0]])
     assert objective_for("macro_f1", 2).measure.score(Y, Y / 2 + 0.1) == 1

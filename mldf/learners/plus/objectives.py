@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from mldf.core.errors import InputError
+from mldf.core.gaps import known_cells
 from mldf.measures import MEASURES, Measure
 from mldf.measures.own import refuses_scores
 from mldf.measures.values import f1
@@ -38,11 +39,15 @@ def objective_for(measure: str | Callable[..., float], n_labels: int) -> Objecti
     def values(Y: np.ndarray, P: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         return np.array([search(Y, P, weights)[0]])
 
-    return Objective(Measure(name, name, higher_is_better, "label", values), search)
+    return Objective(Measure(name, name, higher_is_better, "matrix", values), search)
 
 
 def _best_f1(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    """Return the highest F1 that any threshold gives. All three arrays are (n_rows,)."""
+    """Return the highest F1 that any threshold gives the known cells. All three are (n_rows,)."""
+    if (known := known_cells(y)) is not None:
+        y, scores, weights = y[known], scores[known], weights[known]
+    if not y.any():
+        return 0.0
     order = np.argsort(-scores, kind="stable")
     hits, predicted = np.cumsum((weights * y)[order]), np.cumsum(weights[order])
     ends_a_tie = np.append(np.diff(scores[order]) < 0, True)
@@ -82,9 +87,8 @@ def _probe(
     takes_scores = not refuses_scores(function, Y)
 
     def score(Y: np.ndarray, P: np.ndarray) -> float:
-        return float(
-            function(Y.astype(np.int64), P if takes_scores else (P > 0.5).astype(np.int64))
-        )
+        truth = Y.astype(np.int64) if known_cells(Y) is None else Y
+        return float(function(truth, P if takes_scores else (P > 0.5).astype(np.int64)))
 
     right, wrong = score(Y, 0.01 + 0.98 * Y), score(Y, 0.99 - 0.98 * Y)
     if not (right > wrong or right < wrong):
