@@ -2,6 +2,7 @@ PYTHON ?= python3
 PY := .venv/bin/python
 INSTALLED := .venv/installed-in
 BASELINE := reports/regression-baseline.csv
+REGRESSION_STUDIES := reports/regression reports/regression-text
 
 export MLFLOW_DISABLE_TELEMETRY := true
 export MLFLOW_MODEL_CATALOG_URI :=
@@ -51,15 +52,16 @@ bounds: install
 	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(PY) -m pytest -q tests/trees/test_engine.py tests/trees/test_lanes.py tests/core/bounds.py
 
 regression: regression-study
-	$(PY) -m mldf.study.regression reports/regression $(BASELINE)
+	$(PY) -m mldf.study.regression $(REGRESSION_STUDIES) $(BASELINE)
 
 accept-regression: regression-study
-	$(PY) -m mldf.study.regression reports/regression $(BASELINE) --accept
+	$(PY) -m mldf.study.regression $(REGRESSION_STUDIES) $(BASELINE) --accept
 
 # From scratch, since an edit to our code reruns nothing until a revision is raised.
 regression-study: install
-	rm -rf reports/regression
+	rm -rf $(REGRESSION_STUDIES)
 	$(PY) -m snakemake --configfile config/regression.yaml --quiet rules
+	$(PY) -m snakemake --configfile config/regression-text.yaml --quiet rules
 
 check-slurm: install
 	$(PY) -m tests.cluster.check $(ARGS)

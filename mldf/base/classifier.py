@@ -84,7 +84,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """
         _check_precision(precision)
         for name in ("thresholds_", "_expectation"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         X, Y, weights = self._learn_inputs(X, y, sample_weight)
         if precision is not None and not self.target_encoder_.multilabel:
             raise InputError("precision is for sets of labels, and not for one class per row.")

@@ -25,4 +25,4 @@ def as_pairs(scores: np.ndarray) -> list[np.ndarray]:
 
 
 def as_matrix(scores: np.ndarray | list[np.ndarray]) -> np.ndarray:
-    return np.column_stack([pair[:, 1] for pair in scores]) if type(scores) is list else scores
+    return np.column_stack([pair[:, 1] for pair in scores]) if isinstance(scores, list) else scores

@@ -26,7 +26,7 @@ def unmasked(values: Any) -> Any:
         values = np.ma.array(values)
     if not (np.ma.isMaskedArray(values) and np.ma.is_masked(values)):
         return values
-    return values.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
+    return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
 
 
 def row_batches(X: Matrix, bytes_per_row: int) -> Iterator[Matrix]:

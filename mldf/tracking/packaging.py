@@ -47,8 +47,9 @@ def package_model(
     # MLflow enforces an input schema, and none suits: `double` refuses whole numbers, and `any`
     # refuses CSV. So the model checks its own input, and the metadata list the columns.
     names = estimator.target_encoder_.names
-    outputs = [ColSpec("double", name) for name in names]
-    loader, params = "mldf.tracking.pyfunc", None
+    outputs: list[Any] = [ColSpec("double", name) for name in names]
+    loader = "mldf.tracking.pyfunc"
+    params: Any = None
     if quota is not None:
         outputs.append(ColSpec(Array(DataType.string), tags_column(names)))
         loader = "mldf.tracking.deciding"

@@ -14,6 +14,8 @@ import mldf
 from mldf import MLDFClassifier, MLDFPlusClassifier, evaluate
 from mldf.baselines.paper import PaperDBPNN, PaperECC, PaperRAkEL
 from mldf.core.jit import kernel
+from mldf.learners.plus.combiner import fit_combiner
+from mldf.learners.plus.learner import Labels
 from mldf.trees.binning import Bins
 from mldf.trees.forest import grow_forest, tree_seeds
 from mldf.trees.kernels.lanes import WIDTH, gather, load, nonzero_bits, store
@@ -74,6 +76,22 @@ def test_estimators_stay_in_bounds(model, shape):
     for rows in (X, sparse.csr_array(np.hstack([X, words]))):
         scores = clone(model).set_params(random_state=0).fit(rows, Y).predict_proba(rows)
         assert np.isfinite(list(evaluate(Y, scores).values())).all()
+
+
+@pytest.mark.parametrize("model", MODELS[:2], ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("shape", [(33, 17, 17), (140, 40, 6)])
+def test_unknown_labels_stay_in_bounds(model, shape):
+    X, Y = awkward_rows(0, *shape)
+    Y = np.where(np.random.default_rng(0).random(Y.shape) < 0.4, np.nan, Y)
+    assert np.isfinite(clone(model).fit(X, Y).predict_proba(X)).all()
+
+
+def test_the_combiners_network_stays_in_bounds():
+    rng = np.random.default_rng(0)
+    scores = rng.random((500, 17), np.float32)
+    labels = Labels.of((np.abs(scores - 0.5) < 0.25).astype(np.uint8))
+    combiner = fit_combiner([scores], labels)
+    assert combiner.network and np.isfinite(combiner.scores([scores])).all()
 
 
 def test_every_kernel_has_run():

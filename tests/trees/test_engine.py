@@ -166,6 +166,17 @@ def test_threads_and_the_form_of_the_input_do_not_change_the_trees(dataset, best
         assert all(map(np.array_equal, trees(X, 1), other))
 
 
+@given(datasets, st.booleans(), st.booleans())
+def test_masks_give_the_trees_that_blocks_give(dataset, best, bootstrap):
+    X, Y = dataset
+    data = TrainingSet.of(Bins.learn(X).code(X), Y)
+    with_masks, without = (
+        grow_forest(each, Growth(best, 3, 99, bootstrap), tree_seeds(0, 3)).trees
+        for each in (data, data._replace(masking_size=len(Y) + 1))
+    )
+    assert all(map(np.array_equal, with_masks, without))
+
+
 @pytest.mark.parametrize("entropy", [False, True], ids=["gini", "entropy"])
 @pytest.mark.parametrize("n_labels", [3, 40])
 def test_weights_lost_in_rounding_do_not_attract_the_split(entropy, n_labels):

@@ -9,9 +9,15 @@ from hypothesis.extra.numpy import arrays
 from mldf.core.jit import kernel
 from mldf.trees.kernels.lanes import (
     WIDTH,
+    WORDS_PER_RUN,
+    add_squares,
     bits,
+    bits_above,
+    both,
     copy_run,
     count_bits,
+    drain_counts,
+    either,
     empty_lanes,
     exponent,
     fill_run,
@@ -20,16 +26,23 @@ from mldf.trees.kernels.lanes import (
     lane_max,
     lane_sum,
     load,
+    load_counts,
+    load_words,
     log2,
     lowest_bit,
     mantissa,
     mask_of,
     maximum,
     minimum,
+    no_squares,
     nonzero_bits,
     splat,
     store,
+    store_counts,
+    store_words,
+    sum_of_squares,
     truncate,
+    unequal_bits,
     where,
 )
 
@@ -153,6 +166,48 @@ def test_nonzero_items_become_bits(dtype, seed, share):
     found, lowest, count = find_bits(integers, 5)
     assert found % 2**64 == sum(1 << position for position in positions)
     assert (lowest, count) == (min(positions, default=64), len(positions))
+
+
+@kernel
+def compare_bytes(items, start, other, limit):
+    return bits_above(items, start, limit), unequal_bits(items, start, other)
+
+
+@given(seeds, st.integers(0, 30), st.integers(0, 30), st.sampled_from([0, 1, 127, 128, 254, 255]))
+def test_runs_of_bytes_compare_without_sign(seed, start, other, limit):
+    items = np.random.default_rng(seed).choice(np.uint8([0, 1, 127, 128, 255]), 94)
+    run = items[start : start + 64]
+    expected = np.packbits([run > limit, run != items[other : other + 64]], 1, "little")
+    assert compare_bytes(items, start, other, limit) == tuple(expected.view(np.int64)[:, 0])
+
+
+@kernel
+def merge_words(words, out):
+    first, second = load_words(words, 1), load_words(words, 1 + WORDS_PER_RUN)
+    store_words(out, 0, either(first, second))
+    store_words(out, WORDS_PER_RUN, both(first, second))
+
+
+@given(arrays(np.int64, 1 + 2 * WORDS_PER_RUN, fill=st.nothing()))
+def test_words_merge_bit_by_bit(words):
+    out, (first, second) = np.zeros(2 * WORDS_PER_RUN, np.int64), np.split(words[1:], 2)
+    merge_words(words, out)
+    np.testing.assert_array_equal(out, np.r_[first | second, first & second])
+
+
+@kernel
+def drain(counts):
+    first = load_counts(counts, 0)
+    total = drain_counts(counts, 1, first)
+    store_counts(counts, 2, total)
+    return sum_of_squares(add_squares(add_squares(no_squares(0), first), total))
+
+
+@given(arrays(np.int16, (3, WIDTH), elements=st.integers(0, 4000), fill=st.nothing()))
+def test_counts_are_drained_and_squared(counts):
+    first, total = counts[0].astype(int), counts[:2].sum(axis=0)
+    assert drain(counts) == first @ first + total @ total
+    np.testing.assert_array_equal(counts, [first, 0 * first, total])
 
 
 @pytest.mark.parametrize("n_rows", [1, 3, 100])

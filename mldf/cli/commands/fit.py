@@ -86,7 +86,7 @@ def fit(
         model.save(path)
 
     note_identifiers(data, options)
-    facts = {"model": output, "method": method, "rows": len(data.Y)}
+    facts: dict[str, Any] = {"model": output, "method": method, "rows": len(data.Y)}
     facts |= {"features": model.n_features_in_, "labels": model.n_labels_}
     facts |= model_report.scores_of(model)
     if as_json:

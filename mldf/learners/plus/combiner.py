@@ -15,7 +15,7 @@ from scipy.special import expit
 from mldf.learners.plus.learner import Labels
 from mldf.learners.plus.logistic import fit_logistic
 from mldf.learners.plus.network import Network, fit_network
-from mldf.learners.plus.pairs import Pairs, row_blocks, sample_pairs
+from mldf.learners.plus.pairs import Pairs, mean_of, row_blocks, sample_pairs
 from mldf.storage import require, stored
 
 N_CONTEXT_TERMS = 5
@@ -73,9 +73,8 @@ def fit_combiner(
             fit_logistic(*problem, _LABEL_PENALTY) if without != "label corrections" else 0
         )
         # A label that never varied has nothing to calibrate, and is all but certain.
-        if (not labels.prior[label] and logits[at].max(initial=-np.inf) > -4) or not labels.totals[
-            label
-        ]:
+        unseen_but_likely = not labels.prior[label] and logits[at].max(initial=-np.inf) > -4
+        if unseen_but_likely or not labels.totals[label]:
             own[0, label] -= 5
         elif labels.prior[label] > 1 - 1e-12:
             own[0, label] += 5
@@ -96,7 +95,7 @@ def _terms(
     learners: Sequence[np.ndarray], prior: np.ndarray, pairs: Pairs | None = None
 ) -> list[np.ndarray]:
     """Return the shared regression's inputs: for the pairs, or to broadcast to every cell."""
-    mean = sum(np.clip(scores, 0, 1) for scores in learners) / len(learners)
+    mean = mean_of(learners)
     top = mean.max(axis=1, keepdims=True)
     second = np.partition(mean, -2, axis=1)[:, -2:-1] if len(prior) > 1 else top
     frequency = _soft_logit(prior, 1e-3)

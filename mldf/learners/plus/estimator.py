@@ -25,7 +25,7 @@ from mldf.trees.kernels.training import TrainingSet
 
 @stored_estimator("mldf-plus", *CASCADE_STATE, "thresholds_")
 class MLDFPlusClassifier(CascadeClassifier):
-    """A short cascade of forests and kernel learners, with calibrated scores and nothing to tune.
+    """A short cascade of forests, kernels and linear learners, with calibrated scores.
 
     Parameters
     ----------

@@ -1,8 +1,8 @@
 """The forms in which learners get rows. Each feature is dense, a word, or part of an embedding.
 
 A dense feature becomes its bin code, which is close to a rank, so units, skew and outliers do not
-matter. Trees read the dense features and the most frequent words, but a text's only if it is short of rows or
-of rare words.
+matter. Trees read the dense features and the most frequent words. They read those of a text only
+if it has few rows, or few rare words.
 """
 
 from collections.abc import Sequence

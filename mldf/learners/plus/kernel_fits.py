@@ -99,8 +99,8 @@ def fit_with_gaps(
     if not exact:
         whitening = inverse_factor(among.astype(float), _LANDMARK_RIDGE).astype(np.float32)
         features = np.empty((n_rows, len(landmarks)), np.float32)
-        for rows in panels(n_rows, _BLOCK_ROWS):
-            features[rows] = whiten(kernel(rows) + 1, whitening)
+        for block in panels(n_rows, _BLOCK_ROWS):
+            features[block] = whiten(kernel(block) + 1, whitening)
 
     n_fits, centred = folds.max() + 2, labels.centred()
     left_out = np.empty((n_rows, n_labels), np.float32)

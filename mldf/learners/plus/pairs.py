@@ -26,14 +26,19 @@ def row_blocks(n_rows: int, n_labels: int) -> Iterator[slice]:
     return panels(n_rows, max(1, _BLOCK_CELLS // n_labels))
 
 
+def mean_of(learners: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the mean of the learners' scores, each cut to 0 to 1."""
+    return np.asarray(sum(np.clip(scores, 0, 1) for scores in learners) / len(learners))
+
+
 def sample_pairs(learners: Sequence[np.ndarray], labels: Labels) -> Pairs:
     """With many labels nearly all pairs are plain negatives, and a few of those are enough."""
-    chances = sum(np.clip(scores, 0, 1) for scores in learners) / len(learners) + 0.01
+    chances = mean_of(learners) + 0.01
     if labels.known is not None:
         chances *= labels.known
     few = np.count_nonzero(chances) <= 2 * MOST_PAIRS
     chances *= 1e3 if few else MOST_PAIRS / chances.sum(dtype=float)
-    chances[labels.Y.view(bool)] = MOST_PAIRS / max(1, np.count_nonzero(labels.Y)) + few
+    chances[labels.Y.view(bool)] = MOST_PAIRS / max(1, int(np.count_nonzero(labels.Y))) + few
     draws = np.random.default_rng(0).random(chances.shape, np.float32)
     columns, rows = np.nonzero((draws < chances).T)
     weights = labels.weights[rows] / np.minimum(chances[rows, columns], 1)
