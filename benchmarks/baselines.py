@@ -49,8 +49,8 @@ def average_precisions(method: type, data: Dataset, protocol: dict, n_jobs: int)
 @click.option("--jobs", default=1, help="Threads for each fit.")
 def main(datasets: tuple[str, ...], jobs: int) -> None:
     loaded = {name: load_dataset(name) for name in datasets or DATASETS}
-    print("| Method | Dataset | Ours | Published | Difference | Check |")
-    print("| --- | --- | ---: | ---: | ---: | --- |")
+    print("| Method | Dataset | Ours | Published | Difference |")
+    print("| --- | --- | ---: | ---: | ---: |")
     differences = []
     for method, protocol, figures in CHECKS:
         for name in filter(figures.__contains__, loaded):
@@ -59,8 +59,7 @@ def main(datasets: tuple[str, ...], jobs: int) -> None:
             print(
                 f"| {method.__name__} | {name} "
                 f"| {np.mean(values):.3f} ± {np.std(values, ddof=1):.3f} "
-                f"| {figures[name]:.3f} | {differences[-1]:+.3f} "
-                f"| {'met' if differences[-1] >= -TOLERANCE else 'missed'} |",
+                f"| {figures[name]:.3f} | {differences[-1]:+.3f} |",
                 flush=True,
             )
     sys.exit(int(min(differences) < -TOLERANCE))

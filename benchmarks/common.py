@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from joblib import Memory
@@ -23,7 +23,8 @@ from mldf.study.provenance import provenance
 from mldf.study.splits import split_rows
 from mldf.study.study_data import Split
 
-DOCS = Path(__file__).parents[1] / "docs"
+CHECKOUT = Path(__file__).parents[1]
+DOCS, PAGE = CHECKOUT / "docs", "benchmarks.md"
 DATASETS = ["yeast", "scene", "enron", "cal500", "bibtex", "corel16k-s1", "tmc2007-500"]
 HALVES = {"kind": "holdout", "train_share": 0.5}
 SMALL_PAPER_DATASETS = ["cal500", "enron", "image", "scene", "yeast"]
@@ -35,18 +36,15 @@ _load = cache(load_dataset)
 remembered = Memory(os.environ.get("MLDF_BENCHMARK_CACHE"), verbose=0).cache
 
 
-class Target(NamedTuple):
-    work: str
-    goal: str
-    measured: str
-    met: bool
-
-
 def split_of(name: str, split: int = 0, protocol: dict[str, Any] = HALVES) -> Split:
     data = _load(name)
     train, test = split_rows(protocol, split, len(data.Y))
     Y = data.Y.astype(np.uint8)
     return Split(data.X[train], Y[train], data.X[test], Y[test])
+
+
+def fit_and_score(model: Any, split: Split) -> np.ndarray:
+    return model.fit(split.X_train, split.Y_train).predict_proba(split.X_test)
 
 
 def spare_repeats(count: int) -> range:
@@ -79,6 +77,13 @@ def timed(work: Callable[[], Any], budget: float = 2.0) -> tuple[float, Any]:
     return min(times), result
 
 
+def cpu_timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Return the CPU seconds of one run, with those of the processes it started, and its result."""
+    before = sum(os.times()[:4])
+    result = work()
+    return sum(os.times()[:4]) - before, result
+
+
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
@@ -102,14 +107,14 @@ def geometric_mean(values: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(values)))))
 
 
+def summed_up(ratios: Iterable[float]) -> str:
+    ratios = list(ratios)
+    return f"{geometric_mean(ratios):.1f}× ({min(ratios):.1f}× to {max(ratios):.1f}×)"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> str:
     rule = ["---" if column < text_columns else "---:" for column in range(len(header))]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, rule, *rows])
-
-
-def targets_table(targets: Iterable[Target]) -> str:
-    rows = [(*target[:3], "met" if target.met else "**missed**") for target in targets]
-    return table(["Work", "Target", "Measured", ""], rows, text_columns=4)
 
 
 def machine(*packages: str) -> str:

@@ -1,4 +1,4 @@
-"""Check `explain` on netflix by deleting what it names, and publish the table in docs/explain.md.
+"""Check `explain` on netflix by deleting what it names, and write that in docs/benchmarks.md.
 
 It also prints the CPU time of explaining a hundred rows, beside that of the fit.
 """
@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import FIRST_SPARE_REPEAT, machine, publish, table
+from benchmarks.common import FIRST_SPARE_REPEAT, PAGE, machine, publish, table
 from mldf import MLDFPlusClassifier, load_dataset
 from mldf.base.explaining.inputs import cut_at_words
 from mldf.study.splits import split_rows
@@ -82,7 +82,7 @@ def main() -> None:
         f"writes this section. {machine('numpy')}"
     )
     header = ["Edit", "Mean fall of the score", "Labels lost"]
-    publish("explain.md", "deleting", f"{table(header, lines)}\n\n{conditions}")
+    publish(PAGE, "deleting", f"{table(header, lines)}\n\n{conditions}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measure time and memory on the large datasets, and write their sections of docs/speed.md.
+"""Measure time and memory on the large datasets, and write their sections of docs/benchmarks.md.
 
 mediamill and eurlex-sm are stood in for by synthetic data of their shapes. Finished jobs are kept,
 so the command can be run again after an interruption. Run it from the top of a checkout, and name
@@ -15,11 +15,12 @@ import click
 import pandas as pd
 from scipy.io import savemat
 
-from benchmarks.common import in_fresh_process, machine, publish, split_of, table
+from benchmarks.common import PAGE, in_fresh_process, machine, publish, split_of, table
 from benchmarks.publish import PUBLISHED
 from benchmarks.synthetic import synthetic
 from mldf import MLDFClassifier, evaluate
 from mldf.core.files import atomic_path
+from mldf.methods import ABLATIONS
 from mldf.report import wording
 from mldf.study.memory import job_memory_mb
 from mldf.study.results import Result, Study
@@ -44,7 +45,7 @@ def write_synthetic() -> None:
 def cost(result: Result) -> str:
     if result.status != "ok":
         return f"**{result.status}**"
-    return f"{result.wall_seconds:,.0f} s, {result.peak_memory_mb / 1024:.1f} GB"
+    return f"{result.cpu_seconds:,.0f} s, {result.peak_memory_mb / 1024:.1f} GB"
 
 
 def costs(study: Study) -> str:
@@ -58,7 +59,8 @@ def costs(study: Study) -> str:
 def hours(study: Study) -> str:
     """The published jobs give the seven datasets that we hold, and `study` the other two."""
     published = pd.read_csv(PUBLISHED / "jobs.csv")
-    per_job = published.groupby(["dataset", "method"]).wall_seconds.mean()
+    published = published[published.method.isin([*study.plan.methods, *ABLATIONS])]
+    per_job = published.groupby(["dataset", "method"]).cpu_seconds.mean()
     per_repeat = per_job.groupby("dataset").sum()
     is_corel = per_repeat.index.str.startswith("corel16k")
     seconds = {
@@ -66,7 +68,7 @@ def hours(study: Study) -> str:
         "Both corel16k": per_repeat[is_corel].sum(),
     }
     for name in study.datasets:
-        seconds[name] = sum(r.wall_seconds for r in study.comparison if r.dataset == name)
+        seconds[name] = sum(r.cpu_seconds or 0 for r in study.comparison if r.dataset == name)
     seconds["**The whole study**"] = sum(seconds.values())
     rows = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in seconds.items()]
     return table(["Ten repeats of every method and ablation", "Hours on two cores"], rows)
@@ -109,7 +111,7 @@ PARTS = {"shapes": shapes, "delicious": delicious}
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 def main(parts: tuple[str, ...]) -> None:
     for part in parts or PARTS:
-        publish("speed.md", part, PARTS[part]())
+        publish(PAGE, part, PARTS[part]())
 
 
 if __name__ == "__main__":

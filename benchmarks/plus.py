@@ -1,28 +1,37 @@
-"""Measure MLDF+ against its targets, and write the tables of docs/mldf-plus.md.
+"""Measure MLDF+, and write its tables in docs/benchmarks.md. Name parts to run only those.
 
-Name parts to run only those. `study` reads the results of config/plus.yaml, so run that first.
+`peers` and `many-labels` are timed, so they need idle cores, and the packages lightgbm, xgboost and
+napkinxc.
 """
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import pairwise
 
 import click
 import numpy as np
-from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
-from benchmarks.common import Target, geometric_mean, publish, split_of, table, targets_table
-from benchmarks.peers import PEERS
+from benchmarks.common import (
+    PAGE,
+    cpu_timed,
+    fit_and_score,
+    geometric_mean,
+    machine,
+    publish,
+    split_of,
+    table,
+)
+from benchmarks.peers import PEERS, linear_svm, napkinxc
 from mldf import MLDFPlusClassifier, evaluate
 from mldf.learners.plus.layer import PARTS
 from mldf.measures import MEASURES
 from mldf.study.scoring import score_estimator
-from mldf.study.statistics import LEVEL, corrected_t_test
-from mldf.study.store import load_study
+from mldf.study.study_data import Split
 
 DATASETS = ["yeast", "image", "enron", "cal500", "bibtex", "scene", "emotions", "birds"]
+# The training rows of the Extreme Classification Repository's splits, over all rows.
+MANY_LABELS = {"bibtex": 4880 / 7395, "delicious": 12920 / 16105}
 # Feng, An and He (AAAI 2019), Table 2: average precision under ten-fold cross-validation.
 CAMEL = {
     "cal500": 0.515,
@@ -34,130 +43,121 @@ CAMEL = {
 }
 TITLES = [measure.title for measure in MEASURES.values()]
 SIGNS = np.array([measure.sign for measure in MEASURES.values()])
+SCORE_RANGES = (0, 0.01, 0.05, 0.2, 0.5, 0.8, 1)
 
 
-def _each(function: Callable[..., Any], cases: Iterable[tuple[Any, ...]], title: str) -> np.ndarray:
-    return np.array([function(*case) for case in tqdm(list(cases), title, leave=False)])
+def plus(split: Split, seed: int = 0) -> np.ndarray:
+    return fit_and_score(MLDFPlusClassifier(random_state=seed), split)
 
 
-def _repeats(dataset: str, repeats: int) -> range:
-    return range(1 if dataset == "bibtex" else repeats)
-
-
-def _six_scores(method: str, dataset: str, repeat: int) -> list[float]:
-    """`method` is a peer, "MLDF+", "one layer", or a part for MLDF+ to go without."""
-    split = split_of(dataset, repeat)
-    if method in PEERS:
-        return list(evaluate(split.Y_test, PEERS[method](split)).values())
-
+@cache
+def _six_scores(dataset: str, repeat: int, without: str | None, max_layers: int) -> list[float]:
     class Ablated(MLDFPlusClassifier):
-        _without = method if method in PARTS else None
+        _without = without
 
-    model = Ablated(random_state=repeat)
-    if method in ("one layer", "three layers"):
-        model.set_params(max_layers=1 if method == "one layer" else 3)
-    return list(score_estimator(model, split)["scores"].values())
+    model = Ablated(max_layers=max_layers, random_state=repeat)
+    return list(score_estimator(model, split_of(dataset, repeat))["scores"].values())
 
 
-def _means(methods: list[str], datasets: list[str], repeats: int) -> np.ndarray:
-    """Return datasets × methods × measures."""
-    means = []
-    for dataset in datasets:
-        cases = [(method, dataset, r) for method in methods for r in _repeats(dataset, repeats)]
-        means.append(_each(_six_scores, cases, dataset).reshape(len(methods), -1, 6).mean(axis=1))
-    return np.array(means)
+def _means(dataset: str, repeats: int, without: str | None = None, layers: int = 2) -> np.ndarray:
+    return np.mean([_six_scores(dataset, r, without, layers) for r in range(repeats)], axis=0)
 
 
-def study(_: int) -> tuple[str, list[Target]]:
-    results = load_study(Path("reports/plus")).comparison
-    rows, better, worse, times = [], 0, 0, []
-    for dataset in DATASETS:
-        plus, plain = (
-            sorted((r for r in results if (r.dataset, r.method) == (dataset, method)), key=_split)
-            for method in ("mldf-plus", "mldf")
-        )
-        cells = []
-        for name, measure in MEASURES.items():
-            ours, theirs = (np.array([r.scores[name] for r in runs]) for runs in (plus, plain))
-            gains = measure.sign * (ours - theirs)
-            significant = corrected_t_test(gains, plus[0].n_test / plus[0].n_train) < LEVEL
-            better += gains.mean() > 0
-            worse += significant and gains.mean() < 0
-            mark = ("▲" if gains.mean() > 0 else "▼") if significant else ""
-            cells.append(f"{ours.mean():.3f} ({theirs.mean():.3f}){mark}")
-        seconds = [sum(r.seconds["average_precision"] for r in runs) for runs in (plus, plain)]
-        times.append(seconds[0] / seconds[1])
-        rows.append([dataset, len(plus), *cells, f"{times[-1]:.2f}×"])
-    n_cells, time = 6 * len(DATASETS), geometric_mean(times)
-    return table(["Dataset", "Repeats", *TITLES, "Time"], rows), [
-        Target(
-            "Better than `mldf`", "80% of cells", f"{better} of {n_cells}", better >= 0.8 * n_cells
-        ),
-        Target("Significantly worse", "at most 2 cells", str(worse), worse <= 2),
-        Target("Time, over `mldf`'s", "at most 1×", f"{time:.2f}×", time <= 1),
-    ]
+def scores() -> str:
+    repeats = dict.fromkeys(DATASETS, 10) | {"bibtex": 3}
+    rows = [[name, n, *(f"{x:.3f}" for x in _means(name, n))] for name, n in repeats.items()]
+    return table(["Dataset", "Repeats", *TITLES], rows)
 
 
-def _split(result: Any) -> int:
-    return result.split
+def camel() -> str:
+    def precision(dataset: str, fold: int) -> float:
+        split = split_of(dataset, fold, {"kind": "kfold", "folds": 10})
+        return evaluate(split.Y_test, plus(split, fold))["average_precision"]
+
+    means = [np.mean([precision(name, fold) for fold in range(10)]) for name in CAMEL]
+    rows = [["MLDF+", *(f"{mean:.3f}" for mean in means)], ["CAMEL", *CAMEL.values()]]
+    return table(["Average precision", *CAMEL], rows)
 
 
-def _fold_precision(dataset: str, fold: int) -> float:
-    split = split_of(dataset, fold, {"kind": "kfold", "folds": 10})
-    model = MLDFPlusClassifier(random_state=fold).fit(split.X_train, split.Y_train)
-    return evaluate(split.Y_test, model.predict_proba(split.X_test))["average_precision"]
+def _warm_up() -> None:
+    X, Y, *_ = split_of("enron")
+    plus(Split(X[:200], Y[:200], X[:9], Y[:9]))
 
 
-def camel(_: int) -> tuple[str, list[Target]]:
-    cases = [(dataset, fold) for dataset in CAMEL for fold in range(10)]
-    means = _each(_fold_precision, cases, "Ten folds").reshape(-1, 10).mean(axis=1)
-    reached = int((means >= list(CAMEL.values())).sum())
-    rows = [["MLDF+", *(f"{mean:.4f}" for mean in means)], ["CAMEL", *CAMEL.values()]]
-    return table(["", *CAMEL], rows), [
-        Target("Against CAMEL", "at or above on all 6", f"{reached} of 6", reached == 6)
-    ]
+def peers() -> str:
+    _warm_up()
+    rows, own_seconds = [], None
+    for name, method in {"MLDF+": plus, **PEERS}.items():
+        cells, seconds = [], []
+        for split in map(split_of, DATASETS):
+            spent, found = cpu_timed(partial(method, split))
+            precision = evaluate(split.Y_test, found)["average_precision"]
+            cells.append(f"{precision:.3f} ({spent:.1f})")
+            seconds.append(spent)
+        own_seconds = own_seconds or geometric_mean(seconds)
+        rows.append([name, *cells, f"{geometric_mean(seconds) / own_seconds:.1f}×"])
+        print(*rows[-1], flush=True)
+    return table(["Average precision (CPU s)", *DATASETS, "Time"], rows)
 
 
-def peers(repeats: int) -> tuple[str, list[Target]]:
-    methods = ["MLDF+", *PEERS]
-    means = _means(methods, DATASETS, repeats)
-    ranks = rankdata(-SIGNS * means, axis=1).mean(axis=0)
-    won = int((ranks[0] < ranks[1:].min(axis=0)).sum())
-    rank_rows = [[m, *(f"{x:.2f}" for x in row)] for m, row in zip(methods, ranks, strict=True)]
-    precision = means[..., list(MEASURES).index("average_precision")].T
-    rows = [[m, *(f"{x:.3f}" for x in row)] for m, row in zip(methods, precision, strict=True)]
-    tables = table(["Mean rank", *TITLES], rank_rows), table(["Average precision", *DATASETS], rows)
-    return "\n\n".join(tables), [
-        Target("Against the peers", "the best mean rank on all 6", f"{won} of 6", won == 6)
-    ]
+def many_labels() -> str:
+    _warm_up()
+    rows, measures = [], [f"precision_at_{k}" for k in (1, 3, 5)]
+    for dataset, share in MANY_LABELS.items():
+        split = split_of(dataset, 0, {"kind": "holdout", "train_share": share})
+        # On delicious, tuning a linear SVM for each of 983 labels takes too long.
+        slow = {"Linear SVM": linear_svm} if dataset == "bibtex" else {}
+        for name, method in {"MLDF+": plus, "napkinXC": napkinxc, **slow}.items():
+            spent, found = cpu_timed(partial(method, split))
+            values = evaluate(split.Y_test, found, measures=measures).values()
+            rows.append([dataset, name, *(f"{x:.3f}" for x in values), f"{spent:.0f}"])
+            print(*rows[-1], flush=True)
+    return table(["Dataset", "Method", "Precision at 1", "At 3", "At 5", "CPU s"], rows, 2)
 
 
-def ablation(repeats: int) -> tuple[str, list[Target]]:
-    changes = {f"Without the {part}": part for part in sorted(PARTS)}
-    changes |= {"One layer only": "one layer", "Up to three layers": "three layers"}
-    datasets = ["yeast", "image", "enron", "cal500", "scene", "emotions", "birds"]
-    means = _means(["MLDF+", *changes.values()], datasets, repeats)
-    gains = 1000 * (SIGNS * (means[:, 1:] - means[:, :1]))
-    text = gains[datasets.index("enron"), :, list(MEASURES).index("average_precision")]
-    rows = [
-        [name, *(f"{x:+.1f}" for x in (*row, on_text))]
-        for name, row, on_text in zip(changes, gains.mean(axis=0), text, strict=True)
-    ]
-    return table(["Change", *TITLES, "Average precision on enron"], rows), []
+def calibration() -> str:
+    rows = []
+    for dataset in ("yeast", "enron", "bibtex", "corel16k-s1"):
+        split = split_of(dataset)
+        found, rare = plus(split), split.Y_train.mean(axis=0) < 0.01
+        for kind, labels in (("Under 1%", rare), ("Others", ~rare)):
+            p, y, cells = found[:, labels].ravel(), split.Y_test[:, labels].ravel(), []
+            for low, high in pairwise(SCORE_RANGES):
+                inside = (p >= low) & (p < high + (high == 1))
+                enough = inside.sum() >= 50
+                cells.append(f"{p[inside].mean():.3f} / {y[inside].mean():.3f}" if enough else "")
+            rows += [[dataset, f"{kind} ({labels.sum()})", *cells]] if labels.any() else []
+    ranges = (f"{low} to {high}" for low, high in pairwise(SCORE_RANGES))
+    return table(["Dataset", "Labels", *ranges], rows, 2)
 
 
-RUNNERS = {runner.__name__: runner for runner in (study, camel, peers, ablation)}
+def ablation() -> str:
+    changes = {f"Without the {part}": (part, 2) for part in sorted(PARTS)}
+    changes |= {"One layer only": (None, 1), "Up to three layers": (None, 3)}
+    datasets = [name for name in DATASETS if name != "bibtex"]
+    rows = []
+    for title, change in changes.items():
+        gains = {d: 1000 * SIGNS * (_means(d, 2, *change) - _means(d, 2)) for d in datasets}
+        on_words = gains["enron"][list(MEASURES).index("average_precision")]
+        rows.append([title, *(f"{x:+.1f}" for x in (*np.mean([*gains.values()], 0), on_words))])
+    return table(["Change", *TITLES, "Average precision on enron"], rows)
+
+
+RUNNERS: dict[str, Callable[[], str]] = {
+    runner.__name__.replace("_", "-"): runner
+    for runner in (scores, camel, peers, many_labels, calibration, ablation)
+}
+PACKAGES = {"peers": ("lightgbm", "scikit-learn"), "many-labels": ("napkinxc", "scikit-learn")}
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(RUNNERS)))
-@click.option("--repeats", default=2, show_default=True, help="For `peers` and `ablation`.")
-def main(parts: tuple[str, ...], repeats: int) -> None:
+def main(parts: tuple[str, ...]) -> None:
     threadpool_limits(1)
     for part in parts or RUNNERS:
-        details, targets = RUNNERS[part](repeats)
+        facts = machine(*PACKAGES.get(part, ["numpy"]))
         publish(
-            "mldf-plus.md", part, f"{targets_table(targets)}\n\n{details}" if targets else details
+            PAGE, part, f"{RUNNERS[part]()}\n\nFrom `python -m benchmarks.plus {part}`. {facts}"
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import publish, remembered, table
+from benchmarks.common import PAGE, publish, remembered, table
 from mldf import MLDFPlusClassifier, load_dataset
 from mldf.base.thresholds import Expectation, thresholds_for
 from mldf.study.splits import split_rows
@@ -71,7 +71,7 @@ def main(names: list[str]) -> None:
     if names:
         print(text)
     else:
-        publish("decisions.md", "precision", text)
+        publish(PAGE, "precision", text)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,11 @@ from tqdm import tqdm
 
 from benchmarks.common import (
     DATASETS,
-    Target,
-    geometric_mean,
     in_fresh_process,
     input_forms,
     measured,
     split_of,
+    summed_up,
     table,
     timed,
 )
@@ -26,7 +25,7 @@ from mldf.learners.mldf import published_layer
 from mldf.study.study_data import Split
 
 N_LAYERS = 4
-MANY_ROWS = 2000  # above this the peer takes a quarter of an hour, so both get fewer trees
+PILOT_THINNING = 100  # a pilot grows one in this many of the trees
 
 
 def thinned_layer(thinning: int, depth: int, n_inputs: int) -> list[Any]:
@@ -64,57 +63,38 @@ class FixedCascade(MLDFClassifier):
 
 
 class Cost(NamedTuple):
-    fit_seconds: float
-    predict_seconds: float
+    seconds: float
     megabytes: float
     row_seconds: float
 
 
-def cost_of(peer: bool, thinning: int, split: Split) -> Cost:
+def cost_of(peer: bool, split: Split) -> Cost:
     forms = list(input_forms(split).values())
-    FixedCascade(peer, 100, 2).fit(forms[0].X_train[:50], split.Y_train[:50]).predict(
-        forms[0].X_test[:50]
-    )
+    pilot = FixedCascade(peer, PILOT_THINNING, 2).fit
+    pilot(forms[0].X_train[:50], split.Y_train[:50]).predict(forms[0].X_test[:50])
     if len(forms) > 1:
-        pilot = FixedCascade(peer, 100, 2).fit
         forms.sort(key=lambda form: timed(partial(pilot, form.X_train, form.Y_train), 0)[0])
-        del pilot
     X_train, Y_train, X_test, _ = forms[0]
-    model = FixedCascade(peer, thinning, N_LAYERS)
+    model = FixedCascade(peer, 1, N_LAYERS)
     fit_seconds, megabytes, _ = measured(partial(model.fit, X_train, Y_train))
     predict_seconds, _ = timed(partial(model.predict_proba, X_test), 0)
     row_seconds, _ = timed(partial(model.predict_proba, X_test[:1]), 0.5)
-    return Cost(fit_seconds, predict_seconds, megabytes, row_seconds)
+    return Cost(fit_seconds + predict_seconds, megabytes, row_seconds)
 
 
-def cascades(thinning_of_large: int) -> tuple[str, list[Target]]:
-    rows, speeds, row_speeds = [], [], {}
-    savings: dict[bool, list[float]] = {False: [], True: []}
-    for name in tqdm(DATASETS, "Cascades", leave=False):
-        split = split_of(name)
-        thinning = thinning_of_large if len(split.Y_train) > MANY_ROWS else 1
-        own, peer = (in_fresh_process(cost_of, is_peer, thinning, split) for is_peer in (0, 1))
-        seconds = own.fit_seconds + own.predict_seconds
-        speeds.append((peer.fit_seconds + peer.predict_seconds) / seconds)
-        saving = peer.megabytes / own.megabytes
-        savings[split.Y_train.shape[1] > 100].append(saving)
-        row_speeds[name] = peer.row_seconds / own.row_seconds
-        trees = "all" if thinning == 1 else f"1/{thinning}"
-        time_cells = f"{seconds:.2f}", f"{speeds[-1]:.1f}×"
-        memory_cells = f"{own.megabytes:.0f}", f"{saving:.1f}×"
-        row_cells = f"{own.row_seconds * 1000:.1f}", f"{row_speeds[name]:.0f}×"
-        rows.append([name, trees, *time_cells, *memory_cells, *row_cells])
+def cascades() -> str:
+    rows, speeds, savings = [], [], []
+    for name in tqdm(DATASETS, "Cascades", leave=False, disable=None):
+        own, peer = (in_fresh_process(cost_of, is_peer, split_of(name)) for is_peer in (0, 1))
+        speeds.append(peer.seconds / own.seconds)
+        savings.append(peer.megabytes / own.megabytes)
+        time_cells = f"{own.seconds:.2f}", f"{speeds[-1]:.1f}×"
+        memory_cells = f"{own.megabytes:.0f}", f"{savings[-1]:.1f}×"
+        row_cells = f"{own.row_seconds * 1000:.1f}", f"{peer.row_seconds / own.row_seconds:.0f}×"
+        rows.append([name, *time_cells, *memory_cells, *row_cells])
         tqdm.write(" ".join(rows[-1]))
-
-    def target(work: str, goal: int, ratios: list[float]) -> Target:
-        mean = geometric_mean(ratios)
-        spread = f" ({min(ratios):.1f}× to {max(ratios):.1f}×)" if len(ratios) > 1 else ""
-        return Target(work, f"{goal}×", f"{mean:.1f}×{spread}", mean >= goal)
-
-    header = ["Dataset", "Trees", "Ours, s", "Peer", "Ours, MB", "Peer", "One row, ms", "Peer"]
-    return table(header, rows, 2), [
-        target("Cascade against the same on scikit-learn", 20, speeds),
-        target("Its peak memory, up to 100 labels", 10, savings[False]),
-        target("Its peak memory, over 100 labels", 30, savings[True]),
-        target("One row through the yeast cascade", 50, [row_speeds["yeast"]]),
-    ]
+    header = ["Dataset", "Ours, s", "Peer", "Ours, MB", "Peer", "One row, ms", "Peer"]
+    return (
+        f"{table(header, rows)}\n\nThe peer takes {summed_up(speeds)} our time, and "
+        f"{summed_up(savings)} our memory."
+    )

@@ -1,7 +1,7 @@
 """The cost of cheap fits, beside the first release: `python -m benchmarks.study_overhead`.
 
 It takes that release from git, and runs both with this Python's libraries, MLflow included.
-At its full size it takes a quarter of an hour on two cores, and updates docs/workflow.md.
+At its full size it takes a quarter of an hour on two cores, and updates docs/benchmarks.md.
 """
 
 import io
@@ -25,10 +25,9 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from benchmarks.common import machine, publish, table
+from benchmarks.common import CHECKOUT, PAGE, machine, publish, table
 from mldf.study.store import load_study
 
-CHECKOUT = Path(__file__).parents[1]
 RELEASE = "87bfadc"
 FULL_SIZE, SMALL_SIZE = 300, 6
 METHODS = [
@@ -163,7 +162,7 @@ def main(fits: int, runs: int) -> None:
         ]
     )
     if fits == FULL_SIZE:
-        publish("workflow.md", "overhead", text)
+        publish(PAGE, "overhead", text)
     else:
         print(text)
 

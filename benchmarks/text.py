@@ -1,4 +1,4 @@
-"""MLDF+ on text, beside tf-idf with linear models and fastText: the tables of docs/text.md.
+"""MLDF+ on text, beside tf-idf with linear models and fastText: the tables of docs/benchmarks.md.
 
     python -m benchmarks.text scores [--dataset NAME]... [--method NAME]...
     python -m benchmarks.text times  [--dataset NAME]... [--method NAME]...    # on idle cores
@@ -19,7 +19,7 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import machine, publish, table
+from benchmarks.common import PAGE, machine, publish, table
 from benchmarks.text_peers import PEERS, Scorer, tune
 from mldf import MLDFPlusClassifier, evaluate, load_dataset
 from mldf.core.files import write_text
@@ -60,11 +60,12 @@ class Part(NamedTuple):
 
     @property
     def splits(self) -> list[Rows]:
-        """The dataset's own parts, or else three splits of 80% and 20%, as in config/text.yaml."""
+        """The dataset's own parts, or else splits of 80% and 20%: three of tox21, or one."""
         n_rows, n_train = len(self.data.Y), self.data.n_train
         if n_train:
             return [split_rows({"kind": "given"}, 0, n_rows, n_train)]
-        return [split_rows({"kind": "holdout", "train_share": 0.8}, n, n_rows) for n in range(3)]
+        repeats = range(3 if self.dataset == "tox21" else 1)
+        return [split_rows({"kind": "holdout", "train_share": 0.8}, n, n_rows) for n in repeats]
 
     @property
     def applies(self) -> bool:
@@ -154,14 +155,14 @@ def publish_scores() -> None:
     commits = ", ".join(dict.fromkeys(each["commit"] for *_, each in found))
     conditions = (
         "From `python -m benchmarks.text scores`, on each dataset's [own test part](datasets.md"
-        "#text-and-unknown-labels), or as the mean of three splits of 80% and 20%. Logistic "
+        "#text-and-unknown-labels), or on a split of 80% and 20% (tox21: three). Logistic "
         "regression has tf-idf of one and two words, and the SVM also of two to five characters; "
         "both have every other column, and SMILES strings as characters. Their C, fastText's "
         "epochs and all thresholds are chosen by cross-validation on the training rows. MLDF+ has "
         f"its defaults, with the column's measure as `measure`. Measured at commit {commits}."
     )
     text = table(["Dataset", "Method", *MEASURES.values()], rows, text_columns=2)
-    publish("text.md", "text-scores", f"{text}\n\n{conditions}")
+    publish(PAGE, "text-scores", f"{text}\n\n{conditions}")
 
 
 def publish_times() -> None:
@@ -180,7 +181,7 @@ def publish_times() -> None:
         "is one at its chosen setting, without the search. Ratios are to the logistic regression "
         "of the same run. " + " ".join(dict.fromkeys(each["machine"] for *_, each in found))
     )
-    publish("text.md", "text-times", f"{table(header, rows, text_columns=2)}\n\n{conditions}")
+    publish(PAGE, "text-times", f"{table(header, rows, text_columns=2)}\n\n{conditions}")
 
 
 def _setting(part: Part) -> float | None:

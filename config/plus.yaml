@@ -1,4 +1,4 @@
-# MLDF+ against MLDF. `python -m benchmarks.plus study` makes the table of docs/mldf-plus.md from it.
+# MLDF+ against MLDF, on the datasets of `python -m benchmarks.plus`.
 study: plus
 repeats: 10
 datasets: [cal500, enron, image, scene, yeast, emotions, birds, {name: bibtex, repeats: 3}]

@@ -1,4 +1,4 @@
-"""How much memory a job asks for. docs/speed.md has the measurements behind the factors."""
+"""How much memory a job asks for. docs/benchmarks.md has the measurements behind the factors."""
 
 SMALL_DATASET_MB = 800
 

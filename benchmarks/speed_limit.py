@@ -1,0 +1,57 @@
+"""How far growing a tree is from the cost of reading one byte per row, candidate and level."""
+
+from functools import partial
+
+import numba
+import numpy as np
+
+from benchmarks.common import DATASETS, split_of, table, timed
+from benchmarks.speed_forests import DEPTH
+from mldf.trees.binning import Bins
+from mldf.trees.estimator import count_candidates
+from mldf.trees.forest import Forest, grow_forest, tree_seeds
+from mldf.trees.kernels.training import Growth, TrainingSet
+
+N_TREES = 50
+
+
+def count_levels(forest: Forest, codes: np.ndarray, in_bag: np.ndarray) -> int:
+    """Return how many splits the trees' own rows pass through, in all."""
+    trees, rows = np.nonzero(in_bag)
+    links, total = forest.trees.roots[trees], 0
+    while len(rows := rows[links >= 0]):
+        test, left, right = forest.trees.nodes[links[links >= 0]].T
+        links = np.where(codes[rows, test >> 8] <= test & 255, left, right)
+        total += len(rows)
+    return total
+
+
+@numba.njit
+def _read(by_column: np.ndarray, rows: np.ndarray) -> int:
+    total = 0
+    for column in by_column:
+        for row in rows:
+            total += column[row]
+    return total
+
+
+def limit() -> str:
+    lines = []
+    for name in DATASETS:
+        X, Y, *_ = split_of(name)
+        data = TrainingSet.of(Bins.learn(X, all_dense=True).code(X), Y)
+        by_column, half = data.by_column.dense, np.arange(0, len(Y), 2, dtype=np.uint32)
+        reading = timed(partial(_read, by_column, half), 5)[0] / (len(by_column) * len(half))
+        n_candidates, cells = count_candidates("sqrt", X.shape[1]), []
+        for best in (True, False):
+            growth, in_bag = (
+                Growth(best, n_candidates, DEPTH, best),
+                np.zeros((N_TREES, len(Y)), bool),
+            )
+            grow = partial(grow_forest, data, growth, tree_seeds(0, N_TREES), in_bag=in_bag)
+            seconds, forest = timed(grow, 1)
+            each = seconds / (n_candidates * count_levels(forest, data.X.dense, in_bag))
+            cells += [f"{1e9 * each:.2f}", f"{each / reading:.1f}×"]
+        lines.append([name, f"{1e9 * reading:.2f}", *cells])
+    header = ["Dataset", "One read, ns", "Best cuts, ns", "Reads", "Random cuts, ns", "Reads"]
+    return table(header, lines)
