@@ -60,7 +60,7 @@ CATALOGUE = {
         Entry("delicious", 16105, 500, 983, 19.020, "Tsoumakas, Katakis, Vlahavas 2008"),
         Entry("tmc2007-500", 28596, 500, 22, 2.158, "Srivastava, Zane-Ulman 2005"),
         _text("goemotions", 48837, 1, 28, 1.176, "Demszky et al. 2020; CC BY 4.0"),
-        _text("nlupp-banking", 2071, 1, 48, 2.250, "Casanueva et al. 2022; CC BY 4.0"),
+        _text("nlupp-banking", 2071, 1, 48, 2.251, "Casanueva et al. 2022; CC BY 4.0"),
         _text("cooking", 15404, 1, 736, 2.307, "Users of cooking.stackexchange.com; CC BY-SA"),
         _text("netflix", 8807, 10, 42, 2.194, "Shivam Bansal; CC0"),
         _text("tox21", 7831, 1, 12, 0.749, "Tox21 Challenge 2014; Wu et al. 2018"),

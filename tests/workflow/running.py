@@ -31,7 +31,6 @@ def start(folder, *arguments, **variables):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # if we ignore it
     ) as process:
         try:
             yield process

@@ -1,22 +1,39 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: A study
 # Each description completes "<key> must be ...", and is shown when a value is refused.
+# `make docs` writes the titles and descriptions into config/README.md.
 type: object
 additionalProperties: false
 required: [study, datasets, methods]
 properties:
   study:
+    title: >-
+      Names the folder under `reports/` and the MLflow experiment. The default is the file's name
     description: >-
       a folder name of at most 60 characters, without / \ { } or %, that neither starts nor ends
       with a dot or a space
     type: string
     maxLength: 60
     pattern: '^(?![. ])[^/\\{}%\x00-\x1f\x7f]+(?<![. ])(?!\n)$'
-  repeats: {$ref: "#/$defs/repeats"}
-  title: {$ref: "#/$defs/line"}
-  reference: {description: the name of one of the study's methods, type: string}
-  protocol: {$ref: "#/$defs/protocol"}
+  repeats:
+    title: How often the protocol is repeated. The default is 10 for hold-out, else 1
+    $ref: '#/$defs/repeats'
+  title:
+    title: The report's heading. The default is made from the study's name
+    $ref: '#/$defs/line'
+  reference:
+    title: >-
+      The method that the others are tested against. Without it, the [report](../docs/report.md)
+      chooses
+    description: the name of one of the study's methods
+    type: string
+  protocol:
+    title: >-
+      [How rows are split](#protocols). The default is hold-out of a half
+    $ref: '#/$defs/protocol'
   measures:
+    title: >-
+      [What is measured](#measures), in the report's order. The default is the paper's six
     description: a list of one or more measures
     type: array
     minItems: 1
@@ -27,17 +44,42 @@ properties:
       required: [name]
       properties:
         name:
+          title: How the report and the files name it; not a built-in measure's name
           description: at most 60 letters, digits, _ and -, starting with a letter
           type: string
           pattern: '^[A-Za-z][A-Za-z0-9_-]{0,59}(?!\n)$'
-        function: {description: "an import path, such as costs.cost", type: string}
-        better: {description: lower or higher, enum: [lower, higher]}
-        takes: {description: scores or predictions, enum: [scores, predictions]}
-        params: {$ref: "#/$defs/params"}
-        title: {$ref: "#/$defs/line"}
-        description: {$ref: "#/$defs/line"}
-  keep_scores: {description: true or false, type: boolean}
+        function:
+          title: >-
+            `function(Y, scores)`, which returns one number
+          description: an import path, such as costs.cost
+          type: string
+        better:
+          title: Which way is better
+          description: lower or higher
+          enum: [lower, higher]
+        takes:
+          title: >-
+            What it is given. By default it gets scores, unless it refuses made-up ones with a
+            `ValueError`, as scikit-learn's `f1_score` does
+          description: scores or predictions
+          enum: [scores, predictions]
+        params:
+          title: Further keyword arguments of the function
+          $ref: '#/$defs/params'
+        title:
+          title: Its heading in the report
+          $ref: '#/$defs/line'
+        description:
+          title: What the report says that it is
+          $ref: '#/$defs/line'
+  keep_scores:
+    title: >-
+      [Save the test scores](#kept-scores), so that another measure needs no new fit
+    description: true or false
+    type: boolean
   datasets:
+    title: >-
+      [Names, or entries of your own](#datasets). The default is the default study's
     description: a list of one or more datasets
     type: array
     minItems: 1
@@ -47,34 +89,106 @@ properties:
       additionalProperties: false
       required: [name]
       properties:
-        name: {$ref: "#/$defs/name"}
-        repeats: {$ref: "#/$defs/repeats"}
-        protocol: {$ref: "#/$defs/protocol"}
-        path: {$ref: "#/$defs/path"}
-        test_path: {$ref: "#/$defs/path"}
-        labels_file: {$ref: "#/$defs/path"}
-        test_labels_file: {$ref: "#/$defs/path"}
-        sheet: {$ref: "#/$defs/sheet"}
-        test_sheet: {$ref: "#/$defs/sheet"}
-        split_column: {$ref: "#/$defs/column"}
-        groups: {$ref: "#/$defs/column"}
+        name:
+          title: Without `path`, a known dataset's; only `protocol` and `repeats` then apply
+          $ref: '#/$defs/name'
+        repeats:
+          title: In place of the study's
+          $ref: '#/$defs/repeats'
+        protocol:
+          title: In place of the study's whole protocol, `stratify` included
+          $ref: '#/$defs/protocol'
+        path:
+          title: >-
+            A file in any [format](../docs/formats.md), or a folder of Parquet parts. A relative
+            path starts at the working folder or at the config file's; a file in both places is
+            refused
+          $ref: '#/$defs/path'
+        test_path:
+          title: >-
+            A file of test rows, read like the training file: columns and labels are matched by
+            name. Tags that only it has are left out, and such categories count as missing, with a
+            warning
+          $ref: '#/$defs/path'
+        labels_file:
+          title: >-
+            A [second file](../docs/formats.md#labels-in-a-second-file) that holds the labels
+          $ref: '#/$defs/path'
+        test_labels_file:
+          title: As `labels_file`, for `test_path`
+          $ref: '#/$defs/path'
+        sheet:
+          title: The sheet of a workbook
+          $ref: '#/$defs/sheet'
+        test_sheet:
+          title: As `sheet`, for `test_path`. Both parts may be in one workbook
+          $ref: '#/$defs/sheet'
+        split_column:
+          title: >-
+            A column that says `train` or `test` for each row, in any case. Rows that say `val`,
+            `valid`, `validation` or `dev` train, with a warning
+          $ref: '#/$defs/column'
+        groups:
+          title: >-
+            A column, such as a patient's number, whose equal values must not be on both sides of a
+            split
+          $ref: '#/$defs/column'
         labels:
+          title: >-
+            The number of label columns at the end, or their names. ARFF, `.mat`, LIBSVM and
+            fastText files say this themselves
           description: a number of columns, or a list of their names
           type: [integer, array]
           items: {$ref: "#/$defs/column"}
-        tags: {$ref: "#/$defs/column"}
-        id_column: {$ref: "#/$defs/column"}
-        drop: {$ref: "#/$defs/columns"}
-        categorical: {$ref: "#/$defs/columns"}
-        text: {$ref: "#/$defs/columns"}
-        lists: {$ref: "#/$defs/columns"}
-        day_first: {description: true or false, type: boolean}
-        missing_labels: {description: true or false, type: boolean}
-        tag_separator: {description: 'text, such as "|"', type: string, minLength: 1}
-        header: {description: true or false, type: boolean}
-        decimal: {description: '"." or ","', enum: [".", ","]}
-        encoding: {description: "an encoding's name, such as cp1252", type: string}
+        tags:
+          title: >-
+            In place of `labels`: the column that lists each row's labels
+          $ref: '#/$defs/column'
+        id_column:
+          title: An identifier column
+          $ref: '#/$defs/column'
+        drop:
+          title: Columns to leave out
+          $ref: '#/$defs/columns'
+        categorical:
+          title: >-
+            Columns to read as [categories](../docs/columns.md#features)
+          $ref: '#/$defs/columns'
+        text:
+          title: Columns to read as [text](../docs/text.md)
+          $ref: '#/$defs/columns'
+        lists:
+          title: Columns to read as lists of items
+          $ref: '#/$defs/columns'
+        day_first:
+          title: Whether the day comes first in a date that could be read either way
+          description: true or false
+          type: boolean
+        missing_labels:
+          title: >-
+            `true` takes a blank label as [unknown](../docs/extending.md#unknown-labels)
+          description: true or false
+          type: boolean
+        tag_separator:
+          title: What parts the tags in a cell, where the file leaves that open
+          description: text, such as "|"
+          type: string
+          minLength: 1
+        header:
+          title: Whether the first row holds names, where the file leaves that open
+          description: true or false
+          type: boolean
+        decimal:
+          title: The decimal mark, where the file leaves that open
+          description: '"." or ","'
+          enum: [., ',']
+        encoding:
+          title: The text encoding, if it is not UTF-8
+          description: an encoding's name, such as cp1252
+          type: string
   methods:
+    title: >-
+      [Names, or entries of your own](#methods). The default is the default study's
     description: a list of one or more methods
     type: array
     minItems: 1
@@ -84,24 +198,72 @@ properties:
       additionalProperties: false
       required: [name]
       properties:
-        name: {$ref: "#/$defs/name"}
-        method: {description: the name of a built-in method, type: string}
-        estimator: {description: "an import path, such as sklearn.svm.SVC", type: string}
-        params: {$ref: "#/$defs/params"}
-        sweep: {$ref: "#/$defs/values"}
-        grid: {$ref: "#/$defs/values"}
-        grid_measure: {description: the name of a measure, type: string, minLength: 1}
-        grid_folds: {$ref: "#/$defs/folds"}
-        raw: {description: true or false, type: boolean}
-        per_label: {description: true or false, type: boolean}
+        name:
+          title: As the report shows it
+          $ref: '#/$defs/name'
+        method:
+          title: The built-in method that this is a variant of
+          description: the name of a built-in method
+          type: string
+        estimator:
+          title: >-
+            In place of `method`: the import path of a class, or of a function that returns an
+            [estimator](../docs/extending.md#what-an-estimator-gets). Its module may be installed,
+            or lie in the working folder
+          description: an import path, such as sklearn.svm.SVC
+          type: string
+        params:
+          title: >-
+            Its arguments. Any `{estimator: ..., params: ...}` among them is built in turn, and a
+            key such as `svm__C` reaches into a part, as in scikit-learn
+          $ref: '#/$defs/params'
+        sweep:
+          title: >-
+            For each argument, a list of values. Each combination becomes a method, named as in
+            `forest (max_depth=5)`
+          $ref: '#/$defs/values'
+        grid:
+          title: >-
+            For each argument, a list of values. The best combination is [chosen in each
+            split](#grids)
+          $ref: '#/$defs/values'
+        grid_measure:
+          title: >-
+            What the grid is tuned for: any built-in measure, or one of your `measures`. The default
+            is the first of `measures`; without that key, `average_precision`
+          description: the name of a measure
+          type: string
+          minLength: 1
+        grid_folds:
+          title: The folds of the grid's cross-validation. The default is 3
+          $ref: '#/$defs/folds'
+        raw:
+          title: >-
+            `true` gives the estimator [the data frame](../docs/extending.md#text-and-mixed-columns)
+            in place of encoded features
+          description: true or false
+          type: boolean
+        per_label:
+          title: >-
+            `true` fits one copy for each label. `false` forbids [falling
+            back](../docs/extending.md#one-fit-per-label) to that
+          description: true or false
+          type: boolean
         repeats:
+          title: >-
+            For a slow method: run only the first so many repeats. It is tested against the others
+            on the splits that they share
           description: "a whole number from 1 to 1000, or one for each of some datasets, as in {yeast: 3}"
           type: [integer, object]
           minimum: 1
           maximum: 1000
           additionalProperties: {$ref: "#/$defs/repeats"}
-        time_limit: {$ref: "#/$defs/time_limit"}
+        time_limit:
+          title: In place of the study's
+          $ref: '#/$defs/time_limit'
   ablations:
+    title: >-
+      [For each ablation, its datasets](#ablations)
     description: "a mapping from ablations to lists of datasets, or {} for none"
     type: [object, "null"]
     additionalProperties: false
@@ -109,9 +271,19 @@ properties:
       feature_reuse: {$ref: "#/$defs/datasets"}
       layer_overrun: {$ref: "#/$defs/datasets"}
       label_removal: {$ref: "#/$defs/datasets"}
-  time_limit: {$ref: "#/$defs/time_limit"}
-  retry_failed: {description: true or false, type: boolean}
-  log_models: {description: true or false, type: boolean}
+  time_limit:
+    title: How long one job may take to tune, fit and score
+    $ref: '#/$defs/time_limit'
+  retry_failed:
+    title: Run failed and timed-out jobs again
+    description: true or false
+    type: boolean
+  log_models:
+    title: >-
+      Keep split 0's model of each dataset and method, and [log it to
+      MLflow](../docs/mlflow.md#models)
+    description: true or false
+    type: boolean
 $defs:
   protocol:
     description: >-
