@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from mldf.core.errors import InputError
+
+if TYPE_CHECKING:  # planning a study imports this, and must stay quick
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class FileInfo:
     text: tuple[str, ...] = ()  # the columns that the file declares to be free text
 
 
-Table = tuple[pd.DataFrame, FileInfo]
+Table = tuple["pd.DataFrame", FileInfo]
 
 
 class _NamedError(InputError):

@@ -16,6 +16,7 @@ from scipy import sparse
 import mldf
 from mldf.baselines import DBPNN, ECC, MLFE, RAkEL
 from mldf.baselines.paper import PaperDBPNN, PaperECC, PaperRAkEL
+from mldf.learners.plus.network import Network
 from mldf.storage import container, values
 from mldf.storage.registry import BY_TAG
 
@@ -106,6 +107,7 @@ EXAMPLES = {
     "gcforest-scanning": (lambda: _gcforest(windows=range(2, 4), max_layers=2), classes),
     "mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
     "linear-mldf-plus": (lambda: mldf.MLDFPlusClassifier("micro_f1"), words),
+    "plus-with-network": (lambda: mldf.MLDFPlusClassifier(max_layers=1, random_state=0), table),
     "scanner": (_scanner, table),
     "ecc": (lambda: ECC(n_chains=2, random_state=0), frames),
     "ecc-forests": (lambda: ECC(_forest(1), n_chains=1, random_state=0), words),
@@ -119,12 +121,25 @@ EXAMPLES = {
 }
 
 
+def _with_network(model):
+    """A fit keeps a network only on data whose model would be too large a file to keep."""
+    (stage,) = model._stages
+    combiner = stage.layer.combiner
+    weights = np.sin(np.arange((len(combiner.shared) + len(combiner.prior) + 3) * 16)) / 4
+    network = Network(weights.reshape(-1, 16).astype(np.float32))
+    layer = stage.layer._replace(combiner=combiner._replace(network=network))
+    model._stages = [stage._replace(layer=layer)]
+    return model
+
+
 @cache
 def fitted(name):
     """Shared between tests, so copy it before changing it."""
     make, data = EXAMPLES[name]
     if name.endswith("aim"):
         return make().fit(*data(), precision=0.4)
+    if name.endswith("network"):
+        return _with_network(make().fit(*data()))
     if not name.endswith(("reuse", "scanning", "plus")):
         return make().fit(*data())
     # The first seed with a second layer, and with reuse in it if that is what the example is for.

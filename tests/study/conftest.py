@@ -11,4 +11,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     write_ponds(tmp_path / "ponds.csv")
-    return tmp_path
+    yield tmp_path
+    # Or another test's module of the same name would be taken for this one's.
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]

@@ -19,7 +19,10 @@ if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 sys.argv[0] = "snakemake"
 from snakemake.cli import main
-main()
+try:
+    main()
+except KeyboardInterrupt:
+    sys.exit(128 + signal.SIGINT)
 """
 
 
