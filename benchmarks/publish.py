@@ -16,13 +16,16 @@ from benchmarks.common import publish, table
 from benchmarks.packed import pack, unpack
 from mldf.core.files import write_text
 from mldf.report import formats, render, wording
+from mldf.study.config import load_config
 from mldf.study.paper.figures import DATASETS
+from mldf.study.plan import StudyPlan
 from mldf.study.results import Result, Study
-from mldf.study.store import load_study
+from mldf.study.store import load_study, plan_path, write_plan
 
 SOURCE, PUBLISHED = Path("reports/reproduction"), Path("reports/published")
 ARCHIVE = "results.tar.xz"
-ARGUMENTS = ["--configfile", "config/published.yaml"]
+CONFIG = Path("config/published.yaml")
+ARGUMENTS = ["--configfile", str(CONFIG)]
 COPIED = ("*.csv", "tables/**/*.*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
 QUOTED_TABLES = {
     "results.md": ("verdicts", "paper-reproduced", "ranks", "average_precision"),
@@ -99,6 +102,8 @@ def quoted(name: str) -> str:
 def main(so_far: bool, rebuild: bool) -> None:
     if (PUBLISHED / ARCHIVE).exists():
         unpack(PUBLISHED / ARCHIVE, SOURCE)
+    if so_far:
+        write_plan(plan_path(SOURCE), StudyPlan(load_config([CONFIG])).manifest)
     if so_far or rebuild:
         print(f"The report is {render(SOURCE)}", flush=True)
     else:
