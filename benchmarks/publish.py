@@ -4,6 +4,7 @@ It starts from the results that are packed there, so only missing or outdated jo
 writes the tables of docs/results.md and the README. Run it from the top of a checkout.
 """
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -27,10 +28,7 @@ ARCHIVE = "results.tar.xz"
 CONFIG = Path("config/published.yaml")
 ARGUMENTS = ["--configfile", str(CONFIG)]
 COPIED = ("*.csv", "tables/**/*.*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
-QUOTED_TABLES = {
-    "results.md": ("verdicts", "paper-reproduced", "ranks", "average_precision"),
-    "../README.md": ("verdicts",),
-}
+QUOTED_TABLES = ("verdicts", "paper-reproduced", "ranks", "average_precision")
 JOB_COLUMNS = ("dataset", "method", "split", "status", "cpu_seconds", "peak_memory_mb", "commit")
 
 HEAD = """\
@@ -93,7 +91,9 @@ def copy_report(study: Study) -> None:
 
 
 def quoted(name: str) -> str:
-    return (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip()
+    """Return a table of the report, without the padding that aligns its columns."""
+    text = (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip()
+    return re.sub(r"(?<= ) +|(?<=---)-+", "", text)
 
 
 @click.command(help=__doc__)
@@ -112,9 +112,10 @@ def main(so_far: bool, rebuild: bool) -> None:
         subprocess.run([sys.executable, "-m", "mldf", "track", SOURCE], check=True)
         return
     copy_report(load_study(SOURCE))
-    for page, names in QUOTED_TABLES.items():
-        for name in names:
-            publish(page, name, quoted(name))
+    for name in QUOTED_TABLES:
+        publish("results.md", name, quoted(name))
+    _caption, verdicts, _note = quoted("verdicts").split("\n\n")
+    publish("../README.md", "verdicts", verdicts)
 
 
 if __name__ == "__main__":

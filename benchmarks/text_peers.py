@@ -37,6 +37,7 @@ Scorer = Callable[[pd.DataFrame], np.ndarray]  # a fitted model: scores, (n_rows
 class Peer(NamedTuple):
     fit: Callable[[Dataset, pd.DataFrame, np.ndarray, Any], Scorer]
     settings: tuple[float, ...]
+    beyond: tuple[float, float] | None = None  # tried if the lowest, or the highest, is best
 
 
 class Tuned(NamedTuple):
@@ -52,8 +53,15 @@ def tune(peer: Peer, data: Dataset, X: pd.DataFrame, Y: np.ndarray, measure: str
     def held_out(setting: float, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         return peer.fit(data, X.iloc[train], Y[train], setting)(X.iloc[test])
 
+    def value(setting: float) -> float:
+        return evaluate(Y[folds[0][1]], tried[setting], measures=[measure])[measure]
+
     tried = {setting: held_out(setting, *folds[0]) for setting in peer.settings}
-    best = max(tried, key=lambda s: evaluate(Y[folds[0][1]], tried[s], measures=[measure])[measure])
+    best = max(tried, key=value)
+    if peer.beyond and best in (ends := (peer.settings[0], peer.settings[-1])):
+        further = peer.beyond[ends.index(best)]
+        tried[further] = held_out(further, *folds[0])
+        best = max(tried, key=value)
     scores = np.vstack([tried[best], *(held_out(best, *fold) for fold in folds[1:])])
     Y = Y[np.concatenate([test for _, test in folds])]
     shared = _best_threshold(Y.ravel(), scores.ravel(), 0.5)
@@ -144,7 +152,7 @@ def _fasttext(data: Dataset, X: pd.DataFrame, Y: np.ndarray, epochs: int) -> Sco
 
 
 PEERS = {
-    "logistic": Peer(_logistic, (2, 8, 32, 128)),
-    "svm": Peer(_svm, (0.03, 0.1, 0.3, 1)),
+    "logistic": Peer(_logistic, (2, 8, 32, 128), (0.5, 512)),
+    "svm": Peer(_svm, (0.03, 0.1, 0.3, 1), (0.01, 3)),
     "fasttext": Peer(_fasttext, (5, 25, 100)),
 }
