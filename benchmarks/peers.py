@@ -122,12 +122,14 @@ def _lightgbm_rounds(
     import lightgbm
 
     options = _BOOSTING | {"num_leaves": n_leaves, "min_child_samples": 10, "verbose": -1}
+    options |= {"force_row_wise" if sparse.issparse(X) else "force_col_wise": True}
     boosters = []
-    for y in Y.T.astype(np.float32):
+    for y in np.ascontiguousarray(Y.T, np.float32):
         rows = lightgbm.Dataset(X, y, params=options)
         booster = lightgbm.Booster(options | {"objective": "binary", "metric": "None"}, rows)
         # As a validation set, the new rows are scored by each new tree alone.
-        boosters.append(booster.add_valid(rows.create_valid(X_new, np.zeros(X_new.shape[0])), ""))
+        new = rows.create_valid(X_new, np.zeros(X_new.shape[0]), params=options)
+        boosters.append(booster.add_valid(new, ""))
     while True:
         for booster in boosters:
             booster.update()
