@@ -170,8 +170,8 @@ def publish_times() -> None:
     rows = [
         (
             *names,
-            *(f"{each['fit']:.1f}", f"{each['fit'] / each['plain_fit']:.1f}"),
-            *(f"{1000 * each['row']:.1f}", f"{each['row'] / each['plain_row']:.1f}"),
+            *(f"{each['fit']:.1f}", f"{each['fit'] / each['plain_fit']:.2g}"),
+            *(f"{1000 * each['row']:.1f}", f"{each['row'] / each['plain_row']:.2g}"),
         )
         for *names, each in found
     ]
