@@ -71,6 +71,8 @@ def front_page(study: Study) -> str:
     ]
     absent = [name for name in DATASETS if name not in study.datasets]
     _, summary, report = (SOURCE / "report.md").read_text("utf-8").split("\n\n", 2)
+    if len(results) < len(study.plan.jobs):
+        summary = f"**This run is unfinished.** Its plan: {summary[0].lower()}{summary[1:]}"
     head = HEAD.format(
         summary=summary, absent=wording.listed(absent), facts=table(["Run", ""], facts, 2)
     )
