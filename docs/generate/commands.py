@@ -11,7 +11,8 @@ What `mldf COMMAND --help` prints, gathered by `make docs`. [The guide](../cli.m
 
 
 def page() -> str:
-    top, parts = click.Context(main, info_name="mldf", terminal_width=84), [_INTRODUCTION]
+    top = click.Context(main, info_name="mldf", terminal_width=84, **main.context_settings)
+    parts = [_INTRODUCTION]
     for name in main.list_commands(top):
         command = main.get_command(top, name)
         assert command is not None

@@ -288,7 +288,8 @@ def test_changed_array_items(load, name, data):
     numeric = [index for index, each in enumerate(arrays) if each.size and each.dtype.kind in "iuf"]
     index = data.draw(st.sampled_from(numeric))
     array = arrays[index].copy()
-    extremes = [-1, 0, 255, 256, 2**31 - 1, -(2**31), 2**63 - 1, array.size, int(array.max()) + 1]
+    largest = int(array[np.abs(array) < 2**62].max(initial=0))
+    extremes = [-1, 0, 255, 256, 2**31 - 1, -(2**31), 2**63 - 1, array.size, largest + 1]
     value = data.draw(st.sampled_from(extremes) | st.integers(-50, 50))
     array.flat[data.draw(st.integers(0, array.size - 1))] = np.array(value).astype(array.dtype)
     content = [*stored[:index], container._by_significance(array), *stored[index + 1 :]]

@@ -101,13 +101,19 @@ def errors_in_logs():
     return list(dict.fromkeys(line for line in lines if line.startswith("Error: ")))
 
 
+def interrupt(*_):
+    """In the midst of starting its event loop, Snakemake would report Ctrl-C as a crash."""
+    logger.addFilter(lambda record: "Traceback" not in record.getMessage())
+    raise KeyboardInterrupt
+
+
 atexit.register(last_sync)
 os.environ.pop("MLDF_FORK_SERVER", None)  # another run's
 
 
 onstart:
-    if signal.getsignal(signal.SIGINT) is signal.SIG_DFL:  # as `mldf reproduce` leaves it
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, interrupt)
     try:
         prepare_folder()
         if USES_CONDA:
