@@ -19,6 +19,7 @@ from scipy import sparse
 
 from mldf import load_dataset
 from mldf.core.files import write_text
+from mldf.study.clock import cpu_time
 from mldf.study.provenance import provenance
 from mldf.study.splits import split_rows
 from mldf.study.study_data import Split
@@ -79,9 +80,9 @@ def timed(work: Callable[[], Any], budget: float = 2.0) -> tuple[float, Any]:
 
 def cpu_timed(work: Callable[[], Any]) -> tuple[float, Any]:
     """Return the CPU seconds of one run, with those of the processes it started, and its result."""
-    before = sum(os.times()[:4])
+    before = cpu_time()
     result = work()
-    return sum(os.times()[:4]) - before, result
+    return cpu_time() - before, result
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:

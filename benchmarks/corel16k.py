@@ -9,7 +9,15 @@ from functools import partial
 import click
 import numpy as np
 
-from benchmarks.common import name_repeats, publish, remembered, spare_repeats, split_of, table
+from benchmarks.common import (
+    fit_and_score,
+    name_repeats,
+    publish,
+    remembered,
+    spare_repeats,
+    split_of,
+    table,
+)
 from mldf import PCTForestClassifier
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestLayer, ForestTrainer
@@ -107,7 +115,7 @@ def run(dataset: str, repeat: int) -> tuple[dict[str, tuple[float, float]], dict
     facts["The same, with the scores shuffled"] = _share_on_scores(noisy_layer)
     for depth in FOREST_DEPTHS:
         forest = PCTForestClassifier(max_depth=depth, random_state=repeat)
-        scores = forest.fit(split.X_train, split.Y_train).predict_proba(split.X_test)
+        scores = fit_and_score(forest, split)
         title = f"One RF-PCT of depth {depth}" if depth else "One RF-PCT without a depth limit"
         rows[title] = np.nan, PRECISION.score(split.Y_test, scores)
     return rows, facts

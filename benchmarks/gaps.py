@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.common import PAGE, machine, publish, split_of, table
+from benchmarks.common import PAGE, fit_and_score, machine, publish, split_of, table
 from benchmarks.plus import TITLES, plus
 from mldf import evaluate
 from mldf.base.per_label import PerLabel
@@ -15,8 +15,7 @@ DATASETS, HIDDEN_SHARES, REPEATS = ("yeast", "scene", "enron"), (0.3, 0.7), 2
 
 
 def forest_per_label(split: Split) -> np.ndarray:
-    model = PerLabel(RandomForestClassifier(random_state=0))
-    return model.fit(split.X_train, split.Y_train).predict_proba(split.X_test)
+    return fit_and_score(PerLabel(RandomForestClassifier(random_state=0)), split)
 
 
 METHODS: dict[str, Callable[[Split], np.ndarray]] = {
