@@ -4,7 +4,7 @@ from mldf.methods import METHODS
 from mldf.report.comparison import Comparison
 from mldf.report.document import Report, Section
 from mldf.report.sections import caveats, labels, overview, ranks, scores, setting, time
-from mldf.report.sections.answer import answer
+from mldf.report.sections.answer import answer, with_the_paper_first
 from mldf.study.paper.figures import PUBLISHED, benchmark_datasets
 from mldf.study.results import Study
 
@@ -27,10 +27,12 @@ def build_report(study: Study) -> Report:
     ]
     sections = [section for section in possible if section]
     findings = [finding for section in sections for finding in section.findings]
-    untitled = f"Multi-label deep forest: {plan.study}" if is_about_the_paper(study) else plan.study
-    return Report(
-        plan.title or untitled, setting.summary(study), answer(comparison, findings), sections
-    )
+    if is_about_the_paper(study):
+        untitled = f"Multi-label deep forest: {plan.study}"
+        on_paper, on_methods = with_the_paper_first(comparison, findings)
+    else:
+        untitled, on_paper, on_methods = plan.study, None, answer(comparison, findings)
+    return Report(plan.title or untitled, setting.summary(study), on_methods, sections, on_paper)
 
 
 def is_about_the_paper(study: Study) -> bool:

@@ -158,7 +158,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Answer:
-    """The first screen: which method is best, by how much, and how sure that is."""
+    """The short answer to one of a study's questions, with what limits it."""
 
     headline: str
     sentences: list[str] = field(default_factory=list)
@@ -171,8 +171,14 @@ class Answer:
 class Report:
     title: str
     summary: str
-    answer: Answer
+    answer: Answer  # which method is best
     sections: list[Section]
+    paper_answer: Answer | None = None  # whether the paper reproduces, in a study that tests it
+
+    @property
+    def answers(self) -> list[Answer]:
+        """In the order shown. The sections' findings follow the first."""
+        return [answer for answer in (self.paper_answer, self.answer) if answer]
 
     @property
     def tables(self) -> list[Table]:

@@ -187,3 +187,24 @@ def test_only_a_study_of_the_paper_has_sections_on_it():
     assert "claims" not in anchors(study(methods, {"ponds": 2}))
     assert "claims" not in anchors(planned(study(methods, {"yeast": 2}), reference="mine"))
     assert build_report(own_study()).title == "Does my chain beat MLDF?"
+
+
+def test_a_reproduction_answers_about_the_paper_first():
+    synthetic = study({"mldf-mean": 0.5, "rf-pct": 0.25}, {"yeast": 2})
+    scores = synthetic.comparison[0].scores | {"average_precision": 0.775}  # the paper has 0.770
+    synthetic = altered(synthetic, lambda r: r.method == "mldf-mean", scores=scores)
+    on_paper, on_methods = build_report(synthetic).answers
+    assert on_paper.headline == "As published, MLDF reproduces 1 of the 6 figures checked."
+    assert on_paper.sentences == ["Of the paper's claims, 1 had too few splits to say."]
+    assert on_paper.cautions[0].startswith("With 2 splits") and not on_methods.cautions
+    assert on_methods.headline.startswith("rf-pct") and "claims" not in str(on_methods.sentences)
+
+    in_folds = planned(synthetic, protocols={"yeast": {"kind": "kfold", "folds": 2}})
+    for other in in_folds, planned(synthetic, reference="mine"), own_study():
+        assert build_report(other).paper_answer is None
+
+
+def test_a_job_that_never_ran_is_not_said_to_have_failed():
+    synthetic = study({"a": 0.2, "b": 0.3}, {"d": 5})
+    unfinished = replace(synthetic, comparison=synthetic.comparison[:-2])
+    assert said(unfinished).cautions[0] == "Of 10 jobs, 2 did not run (b). See Caveats."

@@ -1,7 +1,8 @@
-"""The first screen: which method is best, by how much, and how sure that is."""
+"""The first screen: whether the paper reproduces, which method is best, and how sure that is."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from mldf.report import wording
@@ -10,13 +11,31 @@ from mldf.report.document import VERDICT_STYLES, Answer, Chart, Finding
 from mldf.report.figures.gaps import draw_gaps
 from mldf.report.sections import caveats
 from mldf.report.sections.overview import measure_meaning, method_meaning
+from mldf.study.paper.figures import PUBLISHED, compare_with_paper
 from mldf.study.scoreboard import Gap
 
 ENOUGH_SPLITS = 5  # with fewer, Student's t asks for over three standard errors
 
 
+def with_the_paper_first(
+    comparison: Comparison, findings: Sequence[Finding]
+) -> tuple[Answer | None, Answer]:
+    """Return whether the paper reproduces, if its method has figures to compare, and `answer`."""
+    cells = [cell for cell in compare_with_paper(comparison.study) if cell.method == PUBLISHED]
+    if not cells:
+        return None, answer(comparison, findings)
+    reproduced = sum(cell.reproduced for cell in cells)
+    headline = f"As published, MLDF reproduces {reproduced} of the {len(cells)} figures checked."
+    cautions = [*caveats.cautions(comparison.study), *_too_few_splits(comparison)]
+    ranking = answer(comparison, ())
+    return (
+        Answer(headline, [claims] if (claims := _claims(findings)) else [], cautions),
+        replace(ranking, cautions=[each for each in ranking.cautions if each not in cautions]),
+    )
+
+
 def answer(comparison: Comparison, findings: Sequence[Finding]) -> Answer:
-    """`findings` are those of the other sections, whose verdicts are counted here."""
+    """Return which method is best. The verdicts among the sections' `findings` are counted."""
     cautions = caveats.cautions(comparison.study)
     if not comparison.scored:
         return Answer("No method gave a score.", cautions=cautions)

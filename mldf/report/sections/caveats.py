@@ -22,10 +22,11 @@ def section(study: Study) -> Section | None:
 def cautions(study: Study) -> list[str]:
     """Return what of this belongs on the first screen."""
     jobs, found = _planned_jobs(study), []
-    if lost := [job[1] for job, result in jobs.items() if result is None or result.status != "ok"]:
+    if lost := [job for job, result in jobs.items() if result is None or result.status != "ok"]:
+        fate = "gave no result" if any(jobs[job] for job in lost) else "did not run"
         found.append(
-            f"Of {wording.count(len(jobs), 'job')}, {len(lost):,} gave no result "
-            f"({wording.listed(dict.fromkeys(lost), most=3)})."
+            f"Of {wording.count(len(jobs), 'job')}, {len(lost):,} {fate} "
+            f"({wording.listed(dict.fromkeys(job[1] for job in lost), most=3)})."
         )
     if fallen_back := dict.fromkeys(r.method for r in study.comparison if r.per_label_reason):
         found.append(
