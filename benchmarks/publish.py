@@ -1,10 +1,9 @@
 """Continue the published run, and put its results and report in reports/published/.
 
 It starts from the results that are packed there, so only missing or outdated jobs run. It also
-writes the tables of docs/results.md and the README. Run it from the top of a checkout.
+writes what docs/results.md and the README quote. Run it from the top of a checkout.
 """
 
-import re
 import shlex
 import shutil
 import subprocess
@@ -13,10 +12,13 @@ from pathlib import Path
 
 import click
 
+from benchmarks.chromium import find_chromium, first_screen
 from benchmarks.common import publish, table
 from benchmarks.packed import pack, unpack
+from benchmarks.quotes import quotes
 from mldf.core.files import write_text
 from mldf.report import formats, render, wording
+from mldf.report.sections.caveats import all_results
 from mldf.study.config import load_config
 from mldf.study.paper.figures import DATASETS
 from mldf.study.plan import StudyPlan
@@ -28,7 +30,6 @@ ARCHIVE = "results.tar.xz"
 CONFIG = Path("config/published.yaml")
 ARGUMENTS = ["--configfile", str(CONFIG)]
 COPIED = ("*.csv", "tables/**/*.*", "figures/*.png", "figures/*.pdf", "matrices/*.csv")
-QUOTED_TABLES = ("verdicts", "paper-reproduced", "ranks", "average_precision")
 JOB_COLUMNS = ("dataset", "method", "split", "status", "cpu_seconds", "peak_memory_mb", "commit")
 
 HEAD = """\
@@ -45,20 +46,16 @@ rebuilds the report from [the packed result files](results.tar.xz) and opens the
 """
 
 
-def jobs(study: Study) -> list[Result]:
-    return [*study.comparison, *(result for found in study.ablations.values() for result in found)]
-
-
 def job_rows(study: Study) -> list[tuple[object, ...]]:
     def row(job: Result) -> tuple[object, ...]:
         cost = round(job.cpu_seconds or 0, 2), round(job.peak_memory_mb)
         return job.dataset, job.method, job.split, job.status, *cost, job.provenance["commit"][:8]
 
-    return [JOB_COLUMNS, *map(row, jobs(study))]
+    return [JOB_COLUMNS, *map(row, all_results(study))]
 
 
 def front_page(study: Study) -> str:
-    results = sorted(jobs(study), key=lambda job: job.started)
+    results = sorted(all_results(study), key=lambda job: job.started)
     commits = dict.fromkeys(f"`{job.provenance['commit'][:8]}`" for job in results)
     machines = {"{cpu}, {cores} cores, {memory}".format(**job.provenance) for job in results}
     seconds = sum(job.cpu_seconds or 0 for job in results)
@@ -84,6 +81,7 @@ def copy_report(study: Study) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     write_text(draft / "README.md", front_page(study))
     write_text(draft / "jobs.csv", formats.csv_text(job_rows(study)))
+    (draft / "first-screen.png").write_bytes(first_screen(SOURCE / "index.html"))
     pack(SOURCE, draft / ARCHIVE)
     for path in (path for pattern in COPIED for path in SOURCE.glob(pattern)):
         (copy := draft / path.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
@@ -92,16 +90,12 @@ def copy_report(study: Study) -> None:
     draft.rename(PUBLISHED)
 
 
-def quoted(name: str) -> str:
-    """Return a table of the report, without the padding that aligns its columns."""
-    text = (PUBLISHED / f"tables/{name}.md").read_text("utf-8").strip()
-    return re.sub(r"(?<= ) +|(?<=---)-+", "", text)
-
-
 @click.command(help=__doc__)
 @click.option("--so-far", is_flag=True, help="Fit nothing, and publish what has finished.")
 @click.option("--rebuild", is_flag=True, help=f"Only make {SOURCE}/ and log it to MLflow.")
 def main(so_far: bool, rebuild: bool) -> None:
+    if not rebuild and not find_chromium():
+        raise click.ClickException("the README's picture of the report needs `chromium` on PATH")
     if (PUBLISHED / ARCHIVE).exists():
         unpack(PUBLISHED / ARCHIVE, SOURCE)
     if so_far:
@@ -113,11 +107,9 @@ def main(so_far: bool, rebuild: bool) -> None:
     if rebuild:
         subprocess.run([sys.executable, "-m", "mldf", "track", SOURCE], check=True)
         return
-    copy_report(load_study(SOURCE))
-    for name in QUOTED_TABLES:
-        publish("results.md", name, quoted(name))
-    _caption, verdicts, _note = quoted("verdicts").split("\n\n")
-    publish("../README.md", "verdicts", verdicts)
+    copy_report(study := load_study(SOURCE))
+    for (page, section), text in quotes(study, PUBLISHED).items():
+        publish(page, section, text)
 
 
 if __name__ == "__main__":

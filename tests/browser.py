@@ -1,34 +1,20 @@
 """Chromium, driven by Playwright. A test module imports the two fixtures by name."""
 
-import shutil
-
 import pytest
 
+from benchmarks.chromium import find_chromium, open_chromium
+
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 844}}
-# Without these, Chromium calls Google's hosts whenever it starts.
-_STAY_OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
     """One per module: Playwright's event loop must end before other tests start theirs."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
+    if not find_chromium():
         pytest.skip("browser tests need `chromium` on PATH")
-    playwright = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright")
-    with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(
-            executable_path=program, args=[*_STAY_OFFLINE, "--disable-gpu"]
-        )
+    pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright")
+    with open_chromium() as chromium:
         yield chromium
-        chromium.close()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The published run agrees with the code and the manual."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -7,11 +8,13 @@ import pytest
 
 from benchmarks.packed import unpack
 from benchmarks.publish import CONFIG
+from benchmarks.quotes import quotes
 from mldf.datasets.catalogue import CATALOGUE
 from mldf.study.config import load_config
 from mldf.study.memory import job_memory_mb
 from mldf.study.plan import StudyPlan
 from mldf.study.store import load_study, plan_path, write_plan
+from tests.report.studies import study as synthetic_study
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "reports/published"
@@ -25,21 +28,35 @@ def test_every_published_job_kept_to_the_memory_that_it_declares():
         assert peak + 250 < job_memory_mb(entry.rows, entry.features, entry.labels) < 3 * peak
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
-def test_the_manual_quotes_the_published_verdicts(page):
-    verdicts = (PUBLISHED / "tables/verdicts.md").read_text("utf-8").splitlines()
-    rows = [" ".join(line.split()) for line in verdicts if line.startswith("| ")]
-    assert len(rows) > 1
-    assert all(row in (ROOT / page).read_text("utf-8") for row in rows)
-
-
-def test_the_packed_results_are_the_published_ones_and_fit_todays_code(tmp_path, monkeypatch):
+@pytest.fixture
+def study(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     unpack(PUBLISHED / "results.tar.xz", tmp_path)
     write_plan(plan_path(tmp_path), StudyPlan(load_config([CONFIG])).manifest)
+    return load_study(tmp_path)
+
+
+def test_the_manual_quotes_the_published_run(study):
+    quoted = quotes(study, PUBLISHED)
+    assert ("../README.md", "answer") in quoted
+    for (page, section), text in quoted.items():
+        assert f"<!-- {section} -->\n{text}\n<!-- /" in (ROOT / "docs" / page).read_text("utf-8")
+
+
+def test_the_manual_says_which_jobs_are_missing():
+    def progress(study):
+        return quotes(study, PUBLISHED)["results.md", "progress"]
+
+    whole = synthetic_study({"mldf-mean": 0.2, "ecc": 0.3}, {"scene": 3, "yeast": 3})
+    assert progress(whole) == "All 12 of its jobs have finished."
+    cut = progress(replace(whole, comparison=whole.comparison[:-1]))
+    assert "11 of its 12 jobs" in cut and cut.endswith("yeast |\n| --- | ---: |\n| ecc | 2 of 3 |")
+
+
+def test_the_packed_results_are_the_published_ones_and_fit_todays_code(study):
     packed = {
         (result.dataset, result.method, measure, result.split): value
-        for result in load_study(tmp_path).comparison
+        for result in study.comparison
         for measure, value in result.scores.items()
     }
     listed = pd.read_csv(PUBLISHED / "results.csv", index_col=[0, 1, 2, 3]).value.to_dict()
