@@ -15,7 +15,8 @@ from mldf.study.config_files import DEFAULT_CONFIG, WORKFLOW
 pytestmark = pytest.mark.usefixtures("folder")
 
 REFERENCE = DEFAULT_CONFIG.with_name("README.md")
-TUTORIAL = DEFAULT_CONFIG.parents[1] / "docs" / "extending.md"
+GUIDE = DEFAULT_CONFIG.parents[1] / "docs/extending.md"
+TUTORIAL = GUIDE.parent / "tutorials/compare.md"
 
 
 def from_text(text, *overrides, name="mine.yaml"):
@@ -222,12 +223,12 @@ def blocks(page, language):
     return [block.partition("```")[0] for block in page.read_text().split(f"```{language}\n")[1:]]
 
 
-@pytest.mark.parametrize("page", [REFERENCE, TUTORIAL], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [REFERENCE, GUIDE], ids=lambda page: page.name)
 def test_the_configs_in_the_docs_are_valid(page, monkeypatch):
-    for code in blocks(TUTORIAL, "python")[:2]:
-        name = code.split()[1]
-        Path(name).write_text(code)
-        monkeypatch.delitem(sys.modules, name.removesuffix(".py"), raising=False)
+    chains = TUTORIAL.read_text().partition("chains.py <<'END'\n")[2].partition("END\n")[0]
+    for name, code in {"chains": chains, "costs": blocks(GUIDE, "python")[0]}.items():
+        Path(f"{name}.py").write_text(code)
+        monkeypatch.delitem(sys.modules, name, raising=False)
     for name in ("train", "test", "b", "c"):
         Path(f"{name}.csv").touch()
     assert blocks(page, "yaml")
