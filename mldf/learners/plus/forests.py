@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mldf.learners.plus.inputs import Inputs, InputWidths
+from mldf.learners.plus.inputs import FEW_ROWS, Inputs, InputWidths
 from mldf.learners.plus.learner import Fitted, TrainingRows
 from mldf.learners.plus.leave_one_out import debias_leave_one_out
 from mldf.storage import require, stored
@@ -13,7 +13,6 @@ from mldf.trees.forest import UNLIMITED_DEPTH, Forest, grow_forest, tree_seeds
 from mldf.trees.kernels.training import Growth
 
 MOST_TREES, LEAST_TREES = 200, 32
-_FEW_ROWS = 4000  # with more, there are fewer trees, and they have a limited depth
 _FEW_CELLS = 1_500_000
 _DEPTH = 64  # words peel a few rows off at a time, so that depth would grow with the rows
 
@@ -34,8 +33,8 @@ class OutOfBagForest(NamedTuple):
         costly = rows.inputs.mostly_words and n_rows * n_columns > _FEW_CELLS
         if rows.depth == 1 and not costly:
             kinds.append((False, min(max(few, n_columns // 5), 8 * few)))
-        n_trees = max(LEAST_TREES, int(MOST_TREES * min(1, _FEW_ROWS / n_rows) ** 0.6))
-        size = {"n_trees": n_trees, "max_depth": _DEPTH if n_rows > _FEW_ROWS else None}
+        n_trees = max(LEAST_TREES, int(MOST_TREES * min(1, FEW_ROWS / n_rows) ** 0.6))
+        size = {"n_trees": n_trees, "max_depth": _DEPTH if n_rows > FEW_ROWS else None}
         return [size | {"best_cuts": best, "n_candidates": n} for best, n in kinds]
 
     @classmethod

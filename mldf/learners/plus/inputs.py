@@ -19,7 +19,7 @@ from mldf.trees.binning import Binned, Bins, check_bins
 from mldf.trees.kernels.coding import MISSING
 
 MOST_TREE_WORDS = 2048
-_FEW_ROWS = 4000  # up to here, trees can afford to try any text
+FEW_ROWS = 4000  # up to here, trees can afford any depth and any text
 _WORD_SHARE = 0.3  # a feature that is zero in all but this share of the rows is a word
 _LEAST_TREE_SHARE = 0.002  # among many words, one that is rarer than this is not worth a split
 
@@ -39,8 +39,19 @@ class Inputs(NamedTuple):
         return cls(binned, np.sqrt(previous), sparse.csr_array(nothing), nothing)
 
     @property
+    def partly_words(self) -> bool:
+        """Whether words make up over a fifth of the values."""
+        return 4 * self.words.nnz > self.dense.size
+
+    @property
     def mostly_words(self) -> bool:
+        """Over half."""
         return self.words.nnz > self.dense.size
+
+    @property
+    def nearly_all_words(self) -> bool:
+        """Four fifths or more."""
+        return self.words.nnz >= 4 * self.dense.size
 
 
 class InputWidths(NamedTuple):
@@ -86,7 +97,7 @@ class InputEncoder(NamedTuple):
 
         for_trees = ~embedded & ~is_word & (counts > 0)
         for_trees[_tree_words(np.flatnonzero(is_word & ~weighted), counts)] = True
-        if X.shape[0] <= _FEW_ROWS or has_few_words(counts[weighted]):
+        if X.shape[0] <= FEW_ROWS or has_few_words(counts[weighted]):
             for_trees[_tree_words(np.flatnonzero(is_word & weighted), counts)] = True
         for_bins = np.flatnonzero(for_trees)
         bins = Bins.learn(some := _columns(X, for_bins), n_threads)

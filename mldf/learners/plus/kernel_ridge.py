@@ -39,15 +39,13 @@ class KernelRidge(NamedTuple):
         _, dense, words, embedding = rows.inputs
         # Landmarks cannot stand for many more words than themselves. The linear learners can.
         few_words = has_few_words(np.bincount(words.indices))
-        mostly_words = words.nnz >= 4 * dense.size
-        views = (
-            ["features"] if rows.n_rows <= MAX_EXACT_ROWS or few_words or not mostly_words else []
-        )
+        beyond_landmarks = rows.n_rows > MAX_EXACT_ROWS and rows.inputs.nearly_all_words
+        views = [] if beyond_landmarks and not few_words else ["features"]
         if embedding.size:
             views += ["embedding", "both"] if views and (dense.size or words.nnz) else ["embedding"]
         plans = [{"view": view, "manhattan": False} for view in views]
         # Among words that are present or absent the two distances are the same.
-        if rows.depth == 1 and not mostly_words:
+        if rows.depth == 1 and not rows.inputs.nearly_all_words:
             plans.append({"view": "features", "manhattan": True})
         return plans
 

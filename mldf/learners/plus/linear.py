@@ -28,7 +28,7 @@ class Linear(NamedTuple):
 
     @staticmethod
     def plan(rows: TrainingRows) -> list[dict[str, Any]]:
-        if 4 * rows.inputs.words.nnz <= rows.inputs.dense.size:
+        if not rows.inputs.partly_words:
             return []
         return [{"focus": "ratios"}, {"focus": "refit"}]
 

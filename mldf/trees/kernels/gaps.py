@@ -15,7 +15,7 @@ from mldf.core.jit import kernel, step
 from mldf.trees.kernels.candidates import CUTS, close_pool, draw_columns, fill_block, open_pool
 from mldf.trees.kernels.entropy import weighted_entropy
 from mldf.trees.kernels.gains import gains_from_spread
-from mldf.trees.kernels.growing import Trees, add_node, attach, has_room, push, start_tree
+from mldf.trees.kernels.growing import Trees, add_node, attach, has_room, push_children, start_tree
 from mldf.trees.kernels.lanes import (
     WIDTH,
     bits,
@@ -106,11 +106,7 @@ def grow_trees_with_gaps(
                 n_left = add_node(work, node, split, growth.best_cuts, out, gains, n_nodes)
                 link, n_nodes = n_nodes, n_nodes + 1
                 _copy_lanes(shares, gaps.shares[n_pending + 1])
-                push(
-                    work.pending[n_pending], start + n_left, size - n_left, depth + 1, 2 * link + 1
-                )
-                push(work.pending[n_pending + 1], start, n_left, depth + 1, 2 * link)
-                n_pending += 2
+                n_pending = push_children(work.pending, n_pending, n_left, link)
             else:
                 _write_leaf(shares, out, n_leaves)
                 link, n_leaves = ~(n_sets + n_leaves), n_leaves + 1

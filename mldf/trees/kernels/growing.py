@@ -94,11 +94,7 @@ def grow_trees(
             if split.gain >= 0:
                 n_left = add_node(work, node, split, growth.best_cuts, out, gains, n_nodes)
                 link, n_nodes = n_nodes, n_nodes + 1
-                push(
-                    work.pending[n_pending], start + n_left, size - n_left, depth + 1, 2 * link + 1
-                )
-                push(work.pending[n_pending + 1], start, n_left, depth + 1, 2 * link)
-                n_pending += 2
+                n_pending = push_children(work.pending, n_pending, n_left, link)
             else:
                 _write_leaf(n_labels, work, node, out, n_leaves)
                 link, n_leaves = ~(n_sets + n_leaves), n_leaves + 1
@@ -139,12 +135,21 @@ def start_tree(
         in_bag[tree, row] = True
     for column in range(work.pool.shape[1]):
         work.pool[0, column] = column
-    push(work.pending[0], 0, size, 0, -1)
+    _push(work.pending[0], 0, size, 0, -1)
     return 1
 
 
 @step
-def push(frame: np.ndarray, start: int, size: int, depth: int, parent_side: int) -> None:
+def push_children(pending: np.ndarray, top: int, n_left: int, link: int) -> int:
+    """Replace the node at `top` by its two sides, the left one last. Return the stack's size."""
+    start, size, depth, _ = pending[top]
+    _push(pending[top], start + n_left, size - n_left, depth + 1, 2 * link + 1)
+    _push(pending[top + 1], start, n_left, depth + 1, 2 * link)
+    return top + 2
+
+
+@step
+def _push(frame: np.ndarray, start: int, size: int, depth: int, parent_side: int) -> None:
     frame[0], frame[1], frame[2], frame[3] = start, size, depth, parent_side
 
 
