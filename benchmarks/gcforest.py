@@ -1,4 +1,4 @@
-"""Print gcForest's figures as Markdown: `digits`, `digit-sets`, `time`, or all three."""
+"""Write gcForest's tables in docs/benchmarks.md: `digits`, `digit-sets`, `time`, or all three."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from tqdm import tqdm
 
-from benchmarks.common import machine, split_of, table
+from benchmarks.common import PAGE, machine, publish, split_of, table
 from mldf import GCForestClassifier, load_dataset
 from mldf.cascade.folds import assign_folds
 from mldf.measures import MEASURES
@@ -120,7 +120,7 @@ PARTS: dict[str, Callable[[int], str]] = {
 @click.option("--jobs", default=1, help="Threads for each fit.")
 def main(parts: tuple[str, ...], jobs: int) -> None:
     for part in parts or PARTS:
-        print(f"{PARTS[part](jobs)}\n", flush=True)
+        publish(PAGE, f"gcforest-{part}", PARTS[part](jobs))
 
 
 if __name__ == "__main__":

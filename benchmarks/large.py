@@ -1,29 +1,30 @@
 """Measure time and memory on the large datasets, and write their sections of docs/benchmarks.md.
 
-mediamill and eurlex-sm are stood in for by synthetic data of their shapes. Finished jobs are kept,
-so the command can be run again after an interruption. Run it from the top of a checkout, and name
-a part to run only that.
+mediamill and eurlex-sm are stood in for by synthetic data of their shapes. Their figures are kept
+in large.csv, so that one method can be measured anew without the others. Run it from the top of a
+checkout, and name a part to run only that.
 """
 
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import pandas as pd
+import yaml
 from scipy.io import savemat
 
-from benchmarks.common import PAGE, in_fresh_process, machine, publish, split_of, table
+from benchmarks.common import CHECKOUT, PAGE, in_fresh_process, machine, publish, split_of, table
 from benchmarks.publish import PUBLISHED
 from benchmarks.synthetic import synthetic
 from mldf import MLDFClassifier, evaluate
-from mldf.core.files import atomic_path
+from mldf.core.files import atomic_path, write_text
 from mldf.methods import ABLATIONS
 from mldf.report import wording
 from mldf.study.memory import job_memory_mb
-from mldf.study.results import Result, Study
 from mldf.study.store import load_study
 
 # Rows, features, labels, labels per row, and non-zeros per row if sparse.
@@ -32,6 +33,9 @@ SHAPES = {
     "eurlex-sm": (19_348, 5_000, 201, 2.213, 237),
 }
 PAPER_REPEATS, CORES = 10, 2
+CONFIG, KEPT = CHECKOUT / "config/large.yaml", Path(__file__).with_suffix(".csv")
+METHODS: list[str] = yaml.safe_load(CONFIG.read_text("utf-8"))["methods"]
+DATASETS = [f"synthetic-{name}" for name in SHAPES]
 
 
 def write_synthetic() -> None:
@@ -42,47 +46,62 @@ def write_synthetic() -> None:
                 savemat(draft, {"data": X, "target": Y})
 
 
-def cost(result: Result) -> str:
-    if result.status != "ok":
-        return f"**{result.status}**"
-    return f"{result.cpu_seconds:,.0f} s, {result.peak_memory_mb / 1024:.1f} GB"
+def kept_jobs() -> pd.DataFrame:
+    return pd.read_csv(KEPT, index_col=["method", "dataset"], dtype={"measured_with": str})
 
 
-def costs(study: Study) -> str:
-    cells = {(result.method, result.dataset): cost(result) for result in study.comparison}
-    rows = [[m, *(cells[m, name] for name in study.datasets)] for m in study.plan.methods]
-    declared = (job_memory_mb(d.rows, d.features, d.labels) for d in study.datasets.values())
-    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared)])
-    return table(["Method", *study.datasets], rows)
+def measure(methods: Sequence[str]) -> None:
+    """Run these methods through the workflow, and replace their rows of `KEPT`."""
+    write_synthetic()
+    command = [sys.executable, "-m", "snakemake", "--configfile", str(CONFIG), "--config"]
+    subprocess.run([*command, f"methods=[{', '.join(methods)}]"], check=True)
+    kept = kept_jobs()
+    for job in load_study("reports/large").comparison:
+        if job.status != "ok":
+            raise SystemExit(f"{job.method} gave no result on {job.dataset}: {job.reason}")
+        kept.loc[(job.method, job.dataset), :] = [
+            round(job.cpu_seconds or 0),
+            round(job.peak_memory_mb / 1024, 1),
+            job.provenance["commit"][:8],
+            "{cpu}, {cores} cores".format(**job.provenance),
+        ]
+    write_text(KEPT, kept.sort_index().to_csv(float_format="%g"))
 
 
-def hours(study: Study) -> str:
-    """The published jobs give the seven datasets that we hold, and `study` the other two."""
+def costs(jobs: pd.DataFrame) -> str:
+    cells = jobs.apply("{0.cpu_seconds:,.0f} s, {0.peak_memory_gb:.1f} GB".format, axis=1)
+    rows = [
+        [method, *(cells[method, name] for name in DATASETS), jobs.measured_with[method].iloc[0]]
+        for method in METHODS
+    ]
+    declared = (job_memory_mb(*shape[:3]) for shape in SHAPES.values())
+    rows.append(["Memory declared", *(f"{size / 1024:.1f} GB" for size in declared), ""])
+    return table(["Method", *DATASETS, "Measured with"], rows)
+
+
+def hours(jobs: pd.DataFrame) -> str:
+    """The published jobs give the seven datasets that we hold, and `jobs` the other two."""
     published = pd.read_csv(PUBLISHED / "jobs.csv")
-    published = published[published.method.isin([*study.plan.methods, *ABLATIONS])]
+    published = published[published.method.isin([*METHODS, *ABLATIONS])]
     per_job = published.groupby(["dataset", "method"]).cpu_seconds.mean()
+    if per_job.unstack().reindex(columns=METHODS).isna().any(axis=None):
+        raise SystemExit("The published run lacks one of these methods on a dataset.")
     per_repeat = per_job.groupby("dataset").sum()
     is_corel = per_repeat.index.str.startswith("corel16k")
     seconds = {
         "The five small datasets": per_repeat[~is_corel].sum(),
         "Both corel16k": per_repeat[is_corel].sum(),
     }
-    for name in study.datasets:
-        seconds[name] = sum(r.cpu_seconds or 0 for r in study.comparison if r.dataset == name)
-    seconds["**The whole study**"] = sum(seconds.values())
+    seconds |= jobs.cpu_seconds.groupby("dataset").sum().to_dict()
+    seconds["**All nine**"] = sum(seconds.values())
     rows = [[k, f"{v * PAPER_REPEATS / CORES / 3600:.1f}"] for k, v in seconds.items()]
-    return table(["Ten repeats of every method and ablation", "Hours on two cores"], rows)
+    return table(["Ten repeats of these methods and the ablations", "Hours on two cores"], rows)
 
 
 def shapes() -> str:
-    write_synthetic()
-    command = [sys.executable, "-m", "snakemake", "--configfile", "config/large.yaml"]
-    subprocess.run(command, check=True)
-    study = load_study("reports/large")
-    commits = wording.listed(sorted({r.provenance["commit"][:8] for r in study.comparison}))
-    hardware = "{cpu}, {cores} cores".format(**study.comparison[0].provenance)
-    note = f"Measured at {commits} on {hardware}, with one thread a job and both cores at work."
-    return "\n\n".join([costs(study), hours(study), note])
+    jobs = kept_jobs()
+    note = f"On {wording.listed(jobs.hardware.unique())}, one thread a job, both cores at work."
+    return "\n\n".join([costs(jobs), hours(jobs), note])
 
 
 def fit_delicious() -> list[str]:
@@ -109,8 +128,11 @@ PARTS = {"shapes": shapes, "delicious": delicious}
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-def main(parts: tuple[str, ...]) -> None:
+@click.option("--method", "methods", multiple=True, type=click.Choice(METHODS), help="Only these.")
+def main(parts: tuple[str, ...], methods: tuple[str, ...]) -> None:
     for part in parts or PARTS:
+        if part == "shapes":
+            measure(methods or METHODS)
         publish(PAGE, part, PARTS[part]())
 
 

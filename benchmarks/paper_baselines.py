@@ -20,12 +20,14 @@ from benchmarks.common import (
 )
 from mldf.measures import MEASURES
 from mldf.methods import METHODS
+from mldf.study.paper.claims import LARGE_DATASETS
 from mldf.study.paper.figures import COUNTERPARTS, printed_means, tolerance
 from mldf.study.recipes import build
 from mldf.study.splits import split_rows
 
-NAMES = ("rakel-paper", "ecc-paper", "dbpnn-paper")
+NAMES = ("rf-pct", "rakel-paper", "ecc-paper", "dbpnn-paper")
 OURS = "As described"
+DEPTHS = (10, 15, 20)
 MEKA_DEFAULTS = {"n_layers": 2, "n_hidden": 10, "rate": 0.1, "momentum": 0.1}
 
 
@@ -41,7 +43,9 @@ def run(method: str, dataset: str, repeat: int) -> dict[str, list[float]]:
 
     scores, decided = fit()
     readings = {OURS: (scores, decided)}
-    if method == "dbpnn-paper":
+    if method == "rf-pct":
+        readings |= {f"a depth of {depth}": fit(max_depth=depth) for depth in DEPTHS}
+    elif method == "dbpnn-paper":
         train, _ = split_rows(HALVES, repeat, len(split.Y_train) + len(split.Y_test))
         readings["a threshold of 0.5"] = scores, scores > 0.5
         readings["the class's defaults"] = fit(**MEKA_DEFAULTS)
@@ -58,7 +62,9 @@ def run(method: str, dataset: str, repeat: int) -> dict[str, list[float]]:
 
 
 def section(method: str, repeats: range) -> str:
-    datasets, paper = SMALL_PAPER_DATASETS, printed_means()
+    # Only the forest is cheap enough for corel16k.
+    datasets = [*SMALL_PAPER_DATASETS, *(LARGE_DATASETS if method == "rf-pct" else ())]
+    paper = printed_means()
     runs = [[run(method, dataset, repeat) for dataset in datasets] for repeat in repeats]
     printed = np.array([[paper[d, COUNTERPARTS[method], m] for m in MEASURES] for d in datasets])
     means = {
