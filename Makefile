@@ -22,7 +22,7 @@ run: install
 
 # Three workers on two cores, since the tests of faults spend much of their time waiting.
 test: install
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(PY) -m pytest -n 3 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(PY) -m pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 ui: install
 	.venv/bin/mldf ui $(ARGS)

@@ -30,3 +30,9 @@ def empty_store(tmp_path_factory):
     file = tmp_path_factory.mktemp("empty") / "mlflow.db"
     tracking.prepare(tracking.Location(f"sqlite:///{file}", file))
     return file
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that start processes go first, so that no worker is left with one at the end."""
+    slow = {"workflow": 0, "docs": 1, "tracking": 2, "report": 3, "released": 4}
+    items.sort(key=lambda item: slow.get(item.path.parent.name, len(slow)))
