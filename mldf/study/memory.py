@@ -7,7 +7,7 @@ _BYTES_PER_FEATURE_CELL = 24  # three dense copies, which an estimator of the us
 _BYTES_PER_LABEL_CELL = 200  # six cascades' representations, and one layer's trees
 _BYTES_PER_CHARACTER = 300  # four runs start at each, and their matrix is copied a few times
 _BYTES_PER_KERNEL_CELL = 10
-_MOST_KERNEL_ROWS = 10_000  # above this, MLDF+ approximates its kernels
+_MOST_KERNEL_ROWS = 10_000  # a larger dataset's split has so many that MLDF+ approximates
 
 
 def job_memory_mb(rows: int, features: int, labels: int, characters: int = 0) -> int:
