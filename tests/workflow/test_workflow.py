@@ -216,7 +216,10 @@ def test_fits_share_an_import_and_nothing_else(finished, tmp_path):
     (arrays,) = (folder / REPORT).glob("datasets/*.npz")
     arrays.write_bytes(arrays.read_bytes()[:200])
     shuffle_times(folder / REPORT)
-    assert job_counts(run(folder, **NO_STORE)) == {"prepare": 1, "fit": 4, "report": 1, "all": 1}
+    output = run(folder, "--verbose", **NO_STORE)
+    assert job_counts(output) == {"prepare": 1, "fit": 4, "report": 1, "all": 1}
+    # The scheduler looks at the waiting jobs when one ends, and never by the clock.
+    assert 0 < output.count("Resources before job selection") <= 7
     _, one, two, crash, slow = load_study(folder / REPORT).comparison
     assert [each.status for each in (one, two, crash, slow)] == ["ok", "ok", "failed", "timeout"]
     assert one.scores == two.scores

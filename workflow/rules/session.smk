@@ -18,6 +18,7 @@ STARTED = time.time()
 STUDY_LOCK = FileLock(PLAN.folder / ".lock", thread_local=False)
 # Snakemake sets these for each job.
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in "OMP GOTO OPENBLAS MKL NUMEXPR".split()]
+DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's jobs per seconds, which no flag turns off
 
 
 def start_helper(*arguments, **options):
@@ -101,6 +102,16 @@ def errors_in_logs():
     return list(dict.fromkeys(line for line in lines if line.startswith("Error: ")))
 
 
+def drop_default_rate_limit():
+    """With a limit, each finished job leaves a timer that wakes the scheduler every second.
+
+    A long study would so spend a core on scheduling. A limit that the user sets stays.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and (limiter.max_jobs, limiter.timespan) == DEFAULT_RATE_LIMIT:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def interrupt(*_):
     """In the midst of starting its event loop, Snakemake would report Ctrl-C as a crash."""
     logger.addFilter(lambda record: "Traceback" not in record.getMessage())
@@ -120,6 +131,7 @@ onstart:
             share_package_with_conda()
     except OSError as error:
         sys.exit(f"Error: {error}")
+    drop_default_rate_limit()
     start_fork_server()
     follower()
 
