@@ -17,13 +17,15 @@ _TABLES = ("verdicts", "paper-reproduced", "ranks", "average_precision")
 
 def quotes(study: Study, folder: Path) -> dict[tuple[str, str], str]:
     """Return the text of each section, by its page in docs/ and its name."""
-    found = {("results.md", name): _unpadded(folder / f"tables/{name}.md") for name in _TABLES}
+    found = {("results.md", name): _table(folder / f"tables/{name}.md") for name in _TABLES}
     found["results.md", "progress"] = _progress(study)
     found["../README.md", "answer"] = _answer(study)
     return found
 
 
-def _unpadded(path: Path) -> str:
+def _table(path: Path) -> str:
+    if not path.exists():  # as with ranks, until some dataset has a score of every method
+        return f"The run so far is too incomplete for the table `{path.stem}`."
     return re.sub(r"(?<= ) +|(?<=---)-+", "", path.read_text("utf-8").strip())
 
 

@@ -53,6 +53,11 @@ def test_the_manual_says_which_jobs_are_missing():
     assert "11 of its 12 jobs" in cut and cut.endswith("yeast |\n| --- | ---: |\n| ecc | 2 of 3 |")
 
 
+def test_the_manual_says_so_when_an_unfinished_run_lacks_a_table(tmp_path):
+    quoted = quotes(synthetic_study({"mldf-mean": 0.2, "ecc": 0.3}, {"scene": 3}), tmp_path)
+    assert "too incomplete for the table `ranks`" in quoted["results.md", "ranks"]
+
+
 def test_the_packed_results_are_the_published_ones_and_fit_todays_code(study):
     packed = {
         (result.dataset, result.method, measure, result.split): value
