@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mldf.baselines import MLFE
 from mldf.core.errors import InputError
 from mldf.methods import METHODS
 from mldf.study import store
-from mldf.study.resources import minutes
+from mldf.study.memory import job_memory_mb
+from mldf.study.resources import is_small, minutes
 from mldf.study.stamps import Stamps
 from tests.study.running import PONDS, due, missing_stamps, plan_of, run_study
 from tests.study.samples import prior, write_ponds
@@ -184,6 +186,18 @@ def test_a_cluster_is_asked_for_the_time_that_the_limit_allows(folder):
     assert asked(time_limit=7200, repeats=2, log_models=True) == [243, 123]
     assert asked(datasets=["mediamill"]) == [240]
     assert asked(datasets=["mediamill"], time_limit=600) == [20]
+
+
+def test_a_tall_dataset_declares_room_for_mlfes_kernel_and_a_copy_to_tune_on():
+    rows = 200_000
+    kernel_mb = 4 * rows * MLFE().max_exact_rows / 2**20
+    assert 2 * kernel_mb < job_memory_mb(rows, features=10, labels=3) < 5 * kernel_mb
+
+
+def test_the_papers_five_smaller_datasets_are_batched_on_a_cluster(folder):
+    small = ["cal500", "enron", "image", "scene", "yeast"]
+    plan = plan_of(methods=["ecc"], datasets=[*small, "corel16k-s1", "eurlex-sm", "mediamill"])
+    assert [job.data.entry.name for job in plan.fits.values() if is_small(job.data)] == small
 
 
 def test_a_method_may_stop_after_fewer_repeats(folder):
