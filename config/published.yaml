@@ -7,10 +7,10 @@ datasets: [cal500, enron, image, scene, yeast, corel16k-s1, corel16k-s2]
 reference: mldf-mean
 methods:
   - mldf-mean
-  - {name: mldf-c45, repeats: &few {corel16k-s1: 3, corel16k-s2: 3}}
+  - {name: mldf-c45, repeats: {corel16k-s1: 5, corel16k-s2: 5}}  # the fewest that judge a claim
   - mldf-one-step
   - mldf-no-reuse
-  - {name: mldf, repeats: *few}
+  - {name: mldf, repeats: &few {corel16k-s1: 3, corel16k-s2: 3}}
   - mldf-plus
   - rf-pct
   - mlfe
