@@ -26,6 +26,7 @@ from mldf.study.study_data import Split
 
 CHECKOUT = Path(__file__).parents[1]
 DOCS, PAGE = CHECKOUT / "docs", "benchmarks.md"
+PUBLISHED = CHECKOUT / "reports/published"
 DATASETS = ["yeast", "scene", "enron", "cal500", "bibtex", "corel16k-s1", "tmc2007-500"]
 HALVES = {"kind": "holdout", "train_share": 0.5}
 SMALL_PAPER_DATASETS = ["cal500", "enron", "image", "scene", "yeast"]

@@ -17,8 +17,16 @@ import pandas as pd
 import yaml
 from scipy.io import savemat
 
-from benchmarks.common import CHECKOUT, PAGE, in_fresh_process, machine, publish, split_of, table
-from benchmarks.publish import PUBLISHED
+from benchmarks.common import (
+    CHECKOUT,
+    PAGE,
+    PUBLISHED,
+    in_fresh_process,
+    machine,
+    publish,
+    split_of,
+    table,
+)
 from benchmarks.synthetic import synthetic
 from mldf import MLDFClassifier, evaluate
 from mldf.core.files import atomic_path, write_text
@@ -85,7 +93,7 @@ def hours(jobs: pd.DataFrame) -> str:
     published = published[published.method.isin([*METHODS, *ABLATIONS])]
     per_job = published.groupby(["dataset", "method"]).cpu_seconds.mean()
     if per_job.unstack().reindex(columns=METHODS).isna().any(axis=None):
-        raise SystemExit("The published run lacks one of these methods on a dataset.")
+        return "The published run is too incomplete to give the hours of a whole study."
     per_repeat = per_job.groupby("dataset").sum()
     is_corel = per_repeat.index.str.startswith("corel16k")
     seconds = {

@@ -1,7 +1,7 @@
 """Continue the published run, and put its results and report in reports/published/.
 
 It starts from the results that are packed there, so only missing or outdated jobs run. It also
-writes what docs/results.md and the README quote. Run it from the top of a checkout.
+writes what the README and the manual quote. Run it from the top of a checkout.
 """
 
 import shlex
@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.chromium import find_chromium, first_screen
-from benchmarks.common import publish, table
+from benchmarks.common import PUBLISHED, publish, table
 from benchmarks.packed import pack, unpack
 from benchmarks.quotes import quotes
 from mldf.core.files import write_text
@@ -25,7 +25,7 @@ from mldf.study.plan import StudyPlan
 from mldf.study.results import Result, Study
 from mldf.study.store import load_study, plan_path, write_plan
 
-SOURCE, PUBLISHED = Path("reports/reproduction"), Path("reports/published")
+SOURCE = Path("reports/reproduction")
 ARCHIVE = "results.tar.xz"
 CONFIG = Path("config/published.yaml")
 ARGUMENTS = ["--configfile", str(CONFIG)]

@@ -1,10 +1,11 @@
-"""What the README and docs/results.md quote from the published run."""
+"""What the README and the manual quote from the published run."""
 
 import re
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.common import table
+from benchmarks.common import PAGE, table
+from benchmarks.large import shapes
 from mldf.report import wording
 from mldf.report.document import VERDICT_STYLES
 from mldf.report.sections.caveats import all_results
@@ -19,6 +20,7 @@ def quotes(study: Study, folder: Path) -> dict[tuple[str, str], str]:
     """Return the text of each section, by its page in docs/ and its name."""
     found = {("results.md", name): _table(folder / f"tables/{name}.md") for name in _TABLES}
     found["results.md", "progress"] = _progress(study)
+    found[PAGE, "shapes"] = shapes()  # its hours come from the published jobs
     found["../README.md", "answer"] = _answer(study)
     return found
 

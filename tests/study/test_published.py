@@ -1,11 +1,11 @@
 """The published run agrees with the code and the manual."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from benchmarks.common import CHECKOUT, DOCS, PUBLISHED
 from benchmarks.packed import unpack
 from benchmarks.publish import CONFIG
 from benchmarks.quotes import quotes
@@ -15,9 +15,6 @@ from mldf.study.memory import job_memory_mb
 from mldf.study.plan import StudyPlan
 from mldf.study.store import load_study, plan_path, write_plan
 from tests.report.studies import study as synthetic_study
-
-ROOT = Path(__file__).parents[2]
-PUBLISHED = ROOT / "reports/published"
 
 
 def test_every_published_job_kept_to_the_memory_that_it_declares():
@@ -30,7 +27,7 @@ def test_every_published_job_kept_to_the_memory_that_it_declares():
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(CHECKOUT)
     unpack(PUBLISHED / "results.tar.xz", tmp_path)
     write_plan(plan_path(tmp_path), StudyPlan(load_config([CONFIG])).manifest)
     return load_study(tmp_path)
@@ -38,9 +35,9 @@ def study(tmp_path, monkeypatch):
 
 def test_the_manual_quotes_the_published_run(study):
     quoted = quotes(study, PUBLISHED)
-    assert ("../README.md", "answer") in quoted
+    assert {("../README.md", "answer"), ("benchmarks.md", "shapes")} <= set(quoted)
     for (page, section), text in quoted.items():
-        assert f"<!-- {section} -->\n{text}\n<!-- /" in (ROOT / "docs" / page).read_text("utf-8")
+        assert f"<!-- {section} -->\n{text}\n<!-- /" in (DOCS / page).read_text("utf-8")
 
 
 def test_the_manual_says_which_jobs_are_missing():
