@@ -16,12 +16,12 @@ from benchmarks.common import (
     remembered,
     spare_repeats,
     split_of,
-    table,
 )
+from benchmarks.paper_cells import PaperCells
 from mldf.measures import MEASURES
 from mldf.methods import METHODS
 from mldf.study.paper.claims import LARGE_DATASETS
-from mldf.study.paper.figures import COUNTERPARTS, printed_means, tolerance
+from mldf.study.paper.figures import COUNTERPARTS
 from mldf.study.recipes import build
 from mldf.study.splits import split_rows
 
@@ -64,24 +64,19 @@ def run(method: str, dataset: str, repeat: int) -> dict[str, list[float]]:
 def section(method: str, repeats: range) -> str:
     # Only the forest is cheap enough for corel16k.
     datasets = [*SMALL_PAPER_DATASETS, *(LARGE_DATASETS if method == "rf-pct" else ())]
-    paper = printed_means()
+    paper = PaperCells(COUNTERPARTS[method], datasets)
     runs = [[run(method, dataset, repeat) for dataset in datasets] for repeat in repeats]
-    printed = np.array([[paper[d, COUNTERPARTS[method], m] for m in MEASURES] for d in datasets])
     means = {
         title: np.mean([[found[title] for found in by_dataset] for by_dataset in runs], axis=0)
         for title in runs[0][0]
     }
-    allowed = np.array([tolerance(name) for name in MEASURES])
-    close = {title: np.abs(mean - printed) <= allowed for title, mean in means.items()}
-    cells = np.char.mod("%.3f", means[OURS]).astype(object)
-    cells = np.where(close[OURS], cells, "**" + cells + "**") + np.char.mod(" (%.3f)", printed)
-    rows = [[dataset, *row] for dataset, row in zip(datasets, cells, strict=True)]
-    n_near = np.sum(np.abs(means[OURS] - printed) <= 2 * allowed)
+    close = {title: paper.reproduced(mean) for title, mean in means.items()}
+    n_near = paper.reproduced(means[OURS], tolerances=2).sum()
     others = "; ".join(f"with {title}, {close[title].sum()}" for title in close if title != OURS)
     return (
-        f"On {name_repeats(repeats)}, `{method}` reproduces {close[OURS].sum()} of {printed.size} "
-        f"cells ({others}). {n_near} are within twice the tolerance.\n\n"
-        + table(["Dataset", *(measure.title for measure in MEASURES.values())], rows)
+        f"On {name_repeats(repeats)}, `{method}` reproduces {close[OURS].sum()} of "
+        f"{paper.printed.size} cells ({others}). {n_near} are within twice the tolerance.\n\n"
+        + paper.table(means[OURS])
     )
 
 

@@ -18,6 +18,7 @@ from benchmarks.common import (
     split_of,
     table,
 )
+from benchmarks.paper_cells import TITLES, PaperCells
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestTrainer
 from mldf.cascade.loop import HeldOut, Layer, Track, grow
@@ -25,10 +26,11 @@ from mldf.cascade.representation import Judge, mean_scores
 from mldf.cascade.reuse import ReuseRule, fall_back
 from mldf.learners.mldf import published_layer
 from mldf.measures import MEASURES
-from mldf.study.paper.figures import DATASETS, printed_means, tolerance
+from mldf.study.paper.figures import DATASETS
 
 MAX_LAYERS, PATIENCE = 20, 3
 TRACED_LAYERS = (2, 3, 4, 6, 8)
+SHOWN = list(MEASURES).index("average_precision")  # the measure that is given by dataset
 
 
 class Reading(NamedTuple):
@@ -124,36 +126,42 @@ def run(dataset: str, measure: str, repeat: int) -> tuple[dict[str, float], list
     return scores, [published.history[layer - 1]["from_first_layer"] for layer in TRACED_LAYERS]
 
 
-def score_table(measure: str, datasets: list[str], runs: dict[str, list[Any]]) -> str:
-    printed = np.array([printed_means()[dataset, "mldf", measure] for dataset in datasets])
-    rows = [["The paper's Table 4", "", *(f"{value:.3f}" for value in printed), "", ""]]
+def score_tables(paper: PaperCells, runs: list[list[list[Any]]]) -> list[str]:
+    """Sum up all six measures, then show average precision. `runs` is by dataset and measure."""
     origins = {title: origin for title, (origin, _) in READINGS.items()} | {FROM_H: NEAR}
+    summary, detail = [], [["The paper's Table 4", *np.char.mod("%.3f", paper.printed[:, SHOWN])]]
     for title in sorted(origins, key=lambda title: (OPEN, NEAR, NEITHER).index(origins[title])):
-        means = np.array([np.mean([run[0][title] for run in runs[name]]) for name in datasets])
-        n_close = np.sum(np.abs(means - printed) <= tolerance(measure))
-        summary = f"{np.mean(means - printed):+.3f}", f"{n_close} of {len(datasets)}"
-        rows.append([title, origins[title], *(f"{mean:.3f}" for mean in means), *summary])
-    header = [MEASURES[measure].title, "Origin", *datasets, "Mean difference", "Reproduced"]
-    return table(header, rows, text_columns=2)
+        means = np.array(
+            [[np.mean([run[0][title] for run in cell]) for cell in row] for row in runs]
+        )
+        gains = np.char.mod("%+.3f", paper.gains(means).mean(axis=0))
+        n_close = f"{paper.reproduced(means).sum()} of {means.size}"
+        summary.append([title, origins[title], *gains, n_close])
+        detail.append([title, *np.char.mod("%.3f", means[:, SHOWN])])
+    return [
+        table(["Mean gain on the paper", "Origin", *TITLES, "Reproduced"], summary, text_columns=2),
+        table([TITLES[SHOWN], *paper.datasets], detail),
+    ]
 
 
 @click.command(help=__doc__)
 @click.argument("datasets", nargs=-1, type=click.Choice(DATASETS))
-@click.option("--measure", "measures", multiple=True, type=click.Choice(list(MEASURES)))
-@click.option("--repeats", default=10, type=click.IntRange(1), show_default=True)
-def main(datasets: tuple[str, ...], measures: tuple[str, ...], repeats: int) -> None:
+@click.option("--repeats", default=3, type=click.IntRange(1), show_default=True)
+def main(datasets: tuple[str, ...], repeats: int) -> None:
     names, numbers = list(datasets or SMALL_PAPER_DATASETS), spare_repeats(repeats)
-    tables, shares = [], []
-    for measure in measures or MEASURES:
-        runs = {name: [run(name, measure, repeat) for repeat in numbers] for name in names}
-        tables.append(score_table(measure, names, runs))
-        for name in names:
-            means = np.mean([by_layer for _, by_layer in runs[name]], axis=0)
-            shares.append([MEASURES[measure].title, name, *(f"{mean:.0%}" for mean in means)])
+    runs = [
+        [[run(name, measure, repeat) for repeat in numbers] for measure in MEASURES]
+        for name in names
+    ]
     note = f"Test scores on {name_repeats(numbers)}, with the same folds and seeds for every rule."
+    tables = score_tables(PaperCells("mldf", names), runs)
     publish("method.md", "sensitivity", "\n\n".join([note, *tables]))
-    header = ["Grown for", "Dataset", *(f"Layer {layer}" for layer in TRACED_LAYERS)]
-    publish("method.md", "first-layer", table(header, shares, text_columns=2))
+    shares = [
+        [name, *(f"{mean:.0%}" for mean in np.mean([run[1] for run in row[SHOWN]], axis=0))]
+        for name, row in zip(names, runs, strict=True)
+    ]
+    header = [f"Grown for {TITLES[SHOWN].lower()}", *(f"Layer {layer}" for layer in TRACED_LAYERS)]
+    publish("method.md", "first-layer", table(header, shares))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from benchmarks import plain_mldf
+from benchmarks.depth_limit import unlimited_layer
+from benchmarks.paper_cells import PaperCells
 from benchmarks.sensitivity import Reading, ReadingTrack
 from mldf.cascade.folds import assign_folds
 from mldf.cascade.forest_layer import ForestTrainer
@@ -65,3 +67,21 @@ def test_the_readings_include_the_packages_rules(name):
         unchanged = (twin.test == first.test).all(axis=int(judge.measure.unit == "row"))
         assert twin.history[-1]["from_first_layer"] == unchanged.mean()
     assert read[0].history[-1]["from_first_layer"] > 0
+
+
+def test_lifting_the_depth_limit_changes_nothing_else():
+    for depth in (1, 7):
+        pairs = zip(unlimited_layer(depth, 50), published_layer(depth, 50), strict=True)
+        for (growth, n_trees), published in pairs:
+            assert growth.max_depth > 10**6
+            assert (growth._replace(max_depth=3 * depth), n_trees) == published
+
+
+def test_cells_are_set_beside_the_papers_with_each_measures_direction_and_tolerance():
+    paper = PaperCells("mldf", ["yeast"])
+    assert paper.printed.tolist() == [[0.190, 0.223, 0.434, 0.160, 0.770, 0.732]]
+    higher = paper.printed + 0.005
+    assert paper.gains(higher)[0] == pytest.approx([-0.005] * 4 + [0.005] * 2)
+    assert paper.reproduced(higher).tolist() == [[False] + [True] * 5]
+    assert paper.reproduced(higher, tolerances=2).all()
+    assert "| yeast | **0.195** (0.190) | 0.228 (0.223) |" in paper.table(higher)
