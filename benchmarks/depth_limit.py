@@ -71,7 +71,7 @@ def section(small: range, large: range) -> str:
 
 @click.command(help=__doc__)
 @click.option("--repeats", default=10, type=click.IntRange(1), show_default=True)
-@click.option("--corel16k-repeats", default=2, type=click.IntRange(1), show_default=True)
+@click.option("--corel16k-repeats", default=3, type=click.IntRange(1), show_default=True)
 def main(repeats: int, corel16k_repeats: int) -> None:
     text = section(spare_repeats(repeats), spare_repeats(corel16k_repeats))
     publish("method.md", "depth-limit", text)

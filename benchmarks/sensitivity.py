@@ -146,7 +146,7 @@ def score_tables(paper: PaperCells, runs: list[list[list[Any]]]) -> list[str]:
 
 @click.command(help=__doc__)
 @click.argument("datasets", nargs=-1, type=click.Choice(DATASETS))
-@click.option("--repeats", default=3, type=click.IntRange(1), show_default=True)
+@click.option("--repeats", default=5, type=click.IntRange(1), show_default=True)
 def main(datasets: tuple[str, ...], repeats: int) -> None:
     names, numbers = list(datasets or SMALL_PAPER_DATASETS), spare_repeats(repeats)
     runs = [
